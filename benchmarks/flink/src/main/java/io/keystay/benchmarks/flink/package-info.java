@@ -1,0 +1,5 @@
+/** Keystay against stock Flink. */
+@NullMarked
+package io.keystay.benchmarks.flink;
+
+import org.jspecify.annotations.NullMarked;

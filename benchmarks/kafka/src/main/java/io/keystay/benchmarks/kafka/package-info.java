@@ -1,0 +1,5 @@
+/** Keystay against stock Kafka and Kafka Streams. */
+@NullMarked
+package io.keystay.benchmarks.kafka;
+
+import org.jspecify.annotations.NullMarked;
