@@ -1,0 +1,25 @@
+package io.keystay.benchmarks.harness;
+
+import java.util.Collection;
+
+/**
+ * A figure and how far it can be trusted.
+ *
+ * @param value the median of the samples
+ * @param error half the distance between their quartiles; with few samples, half their range
+ */
+public record Measurement(double value, double error) {
+  /** Summarizes repeated measurements of one thing. */
+  public static Measurement of(Collection<? extends Number> samples) {
+    double[] sorted = samples.stream().mapToDouble(Number::doubleValue).sorted().toArray();
+    int last = sorted.length - 1;
+    double median = (sorted[last / 2] + sorted[(last + 1) / 2]) / 2;
+    return new Measurement(median, (sorted[last - last / 4] - sorted[last / 4]) / 2);
+  }
+
+  @Override
+  public String toString() {
+    int decimals = value < 10 ? 2 : value < 100 ? 1 : 0;
+    return Report.decimals(value, decimals) + " ± " + Report.decimals(error, decimals);
+  }
+}
