@@ -38,7 +38,8 @@ public final class ControlTopic implements AutoCloseable {
   /** Returns a view that is empty until {@link #catchUp()}. */
   public ControlTopic(Connection kafka) {
     this.kafka = kafka;
-    this.consumer = kafka.consumer(Map.of(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_uncommitted"));
+    this.consumer =
+        kafka.consumer(Map.of(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_uncommitted"));
   }
 
   /** Returns the latest records whose keys have the prefix. It creates nothing. */
