@@ -1,0 +1,19 @@
+package io.keystay.flink.internal;
+
+import java.util.BitSet;
+
+/**
+ * The key groups of one subtask.
+ *
+ * @param keyGroups how many groups the operator has: its maximum parallelism
+ * @param groups the subtask's own, never changed
+ */
+record Ownership(int keyGroups, int parallelism, int subtask, BitSet groups) {
+  static Ownership of(int[] owners, int parallelism, int subtask) {
+    BitSet groups = new BitSet(owners.length);
+    for (int group = 0; group < owners.length; group++) {
+      groups.set(group, owners[group] == subtask);
+    }
+    return new Ownership(owners.length, parallelism, subtask, groups);
+  }
+}

@@ -1,0 +1,20 @@
+package io.keystay.flink.internal;
+
+import java.util.BitSet;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of one earlier subtask's snapshot that this subtask must load.
+ *
+ * @param remote the wrapped backend's handle
+ * @param local this slot's copy of it, if it has one
+ * @param held the key groups in the snapshot
+ * @param wanted those of them to load; never empty
+ */
+public record Slice(
+    KeyedStateHandle remote, @Nullable KeyedStateHandle local, BitSet held, BitSet wanted) {
+  Slice withoutLocal() {
+    return new Slice(remote, null, held, wanted);
+  }
+}

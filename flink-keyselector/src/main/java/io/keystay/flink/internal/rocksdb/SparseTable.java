@@ -1,0 +1,157 @@
+package io.keystay.flink.internal.rocksdb;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.state.rocksdb.RocksDBKeyedStateBackend;
+import org.rocksdb.Options;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.SstFileReader;
+import org.rocksdb.SstFileReaderIterator;
+import org.rocksdb.TableProperties;
+
+/**
+ * A local stand-in for a remote SST file: of the same length, but with holes wherever it has not
+ * been needed. One thread at a time may use it.
+ *
+ * <p>A table is blocks of sorted keys and then a tail with their index, so a range of keys is one
+ * range of bytes. RocksDB has no call that names that range. But it checks each block against a
+ * checksum, and when a seek lands in a hole its error says where the block lies. That keeps the
+ * table format out of this class, and makes a misread error cost a download and never a wrong
+ * result: whatever is not understood fetches the whole file.
+ */
+final class SparseTable {
+  private static final Pattern MISSING_BLOCK =
+      Pattern.compile("checksum mismatch.* offset (\\d+) size (\\d+)");
+  private static final int BLOCK_TRAILER_BYTES = 5;
+  private static final int FIRST_TAIL_BYTES = 8 * 1024;
+  // Up to here, more requests would cost more than the bytes that they save.
+  private static final int SMALL_FILE_BYTES = 64 * 1024;
+  private static final int REPAIRS_BEFORE_WHOLE_FILE = 4;
+
+  private record Bytes(long start, long end) {
+    /** An iterator reads one block past the last key that it needs. */
+    Bytes withNextBlock() {
+      return new Bytes(start, end + 2 * (end - start));
+    }
+  }
+
+  private final StreamStateHandle source;
+  private final Path file;
+  private final Transfers transfers;
+  private final long length;
+  private long tailStart;
+  private int repairs;
+
+  SparseTable(StreamStateHandle source, Path file, Transfers transfers) throws IOException {
+    this.source = source;
+    this.file = file;
+    this.transfers = transfers;
+    this.length = source.getStateSize();
+    this.tailStart = length;
+    try (var holes = new RandomAccessFile(file.toFile(), "rw")) {
+      holes.setLength(length);
+    }
+  }
+
+  /** Fetches the tail, and the blocks that a scan of the ranges will read. */
+  void fetch(List<KeyRange> ranges) throws IOException {
+    if (length <= SMALL_FILE_BYTES) {
+      fetchAll();
+      return;
+    }
+    extendTailTo(length - FIRST_TAIL_BYTES);
+    while (tailStart > 0) {
+      try {
+        for (Bytes bytes : locate(ranges)) {
+          transfers.copy(source, file, bytes.start(), Math.min(bytes.end(), tailStart));
+        }
+        return;
+      } catch (RocksDBException e) {
+        extendTailTo(missingBlock(e).map(Bytes::start).filter(at -> at < tailStart).orElse(0L));
+      }
+    }
+  }
+
+  void fetchAll() throws IOException {
+    extendTailTo(0);
+  }
+
+  /** Fetches what the error misses in this file. Returns false if the file is whole already. */
+  boolean repair(RocksDBException error, List<KeyRange> ranges) throws IOException {
+    if (tailStart == 0) {
+      return false;
+    }
+    Optional<Bytes> block = missingBlock(error).map(Bytes::withNextBlock);
+    if (tailStart == length) {
+      fetch(ranges);
+    } else if (block.isPresent() && ++repairs <= REPAIRS_BEFORE_WHOLE_FILE) {
+      transfers.copy(source, file, block.get().start(), Math.min(block.get().end(), tailStart));
+    } else {
+      fetchAll();
+    }
+    return true;
+  }
+
+  private List<Bytes> locate(List<KeyRange> ranges) throws RocksDBException, IOException {
+    try (var options = new Options();
+        var reading = new ReadOptions().setFillCache(false)) {
+      options.setMergeOperatorName(RocksDBKeyedStateBackend.MERGE_OPERATOR_NAME);
+      try (var reader = new SstFileReader(options)) {
+        reader.open(file.toString());
+        TableProperties properties = reader.getTableProperties();
+        // Filters come first in the tail, and are of no use to a scan.
+        extendTailTo(properties.getDataSize() + properties.getFilterSize());
+        if (blockOf(new byte[0], reader, reading).isEmpty()) {
+          fetchAll(); // The table has no checksums, so a hole could pass for an empty block.
+          return List.of();
+        }
+        Bytes pastTheData = new Bytes(properties.getDataSize(), properties.getDataSize());
+        List<Bytes> located = new ArrayList<>();
+        for (KeyRange range : ranges) {
+          long start = blockOf(range.start(), reader, reading).orElse(pastTheData).start();
+          long end =
+              blockOf(range.end(), reader, reading).orElse(pastTheData).withNextBlock().end();
+          located.add(new Bytes(start, end));
+        }
+        return located;
+      }
+    }
+  }
+
+  /** Returns the missing block in which a seek for the key lands, if it lands in one. */
+  private static Optional<Bytes> blockOf(byte[] key, SstFileReader reader, ReadOptions reading)
+      throws RocksDBException {
+    try (SstFileReaderIterator iterator = reader.newIterator(reading)) {
+      iterator.seek(key);
+      iterator.status();
+      return Optional.empty();
+    } catch (RocksDBException e) {
+      return Optional.of(missingBlock(e).orElseThrow(() -> e));
+    }
+  }
+
+  private static Optional<Bytes> missingBlock(RocksDBException error) {
+    Matcher block = MISSING_BLOCK.matcher(String.valueOf(error.getMessage()));
+    if (!block.find()) {
+      return Optional.empty();
+    }
+    long start = Long.parseLong(block.group(1));
+    long size = Long.parseLong(block.group(2));
+    return Optional.of(new Bytes(start, start + size + BLOCK_TRAILER_BYTES));
+  }
+
+  private void extendTailTo(long start) throws IOException {
+    if (start < tailStart) {
+      transfers.copy(source, file, start, tailStart);
+      tailStart = start;
+    }
+  }
+}
