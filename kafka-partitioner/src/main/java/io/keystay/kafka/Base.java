@@ -1,0 +1,71 @@
+package io.keystay.kafka;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a topic came to Keystay: empty, or holding data that Kafka's default partitioner had placed
+ * in some number of partitions. A topic keeps its base for life. Immutable.
+ */
+public final class Base {
+  /** The base of a topic that only Keystay has written. */
+  public static final Base NEW = new Base(0);
+
+  private final int partitions;
+
+  private Base(int partitions) {
+    this.partitions = partitions;
+  }
+
+  /** Returns the base of a topic that had so many partitions when it was adopted. */
+  public static Base of(int partitions) {
+    if (partitions < 1) {
+      throw notABase(String.valueOf(partitions));
+    }
+    return new Base(partitions);
+  }
+
+  /**
+   * Reads {@code new} or a partition count.
+   *
+   * @throws IllegalArgumentException if the text is neither
+   */
+  public static Base parse(String text) {
+    String word = text.strip();
+    try {
+      return word.equalsIgnoreCase("new") ? NEW : of(Integer.parseInt(word));
+    } catch (NumberFormatException e) {
+      throw notABase(word);
+    }
+  }
+
+  /** Returns whether only Keystay has written the topic. */
+  public boolean isNew() {
+    return partitions == 0;
+  }
+
+  /** Returns the partition count at adoption, or zero for a new topic. */
+  public int partitions() {
+    return partitions;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Base base && base.partitions == partitions;
+  }
+
+  @Override
+  public int hashCode() {
+    return partitions;
+  }
+
+  /** Returns the text that {@link #parse} reads. */
+  @Override
+  public String toString() {
+    return isNew() ? "new" : String.valueOf(partitions);
+  }
+
+  private static IllegalArgumentException notABase(String text) {
+    return new IllegalArgumentException(
+        "A base is 'new' or a partition count of 1 or more, not '" + text + "'");
+  }
+}

@@ -1,0 +1,161 @@
+package io.keystay.kafka;
+
+import io.keystay.kafka.internal.Bases;
+import io.keystay.ring.BoundedLoad;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of {@link KeystayPartitioner}, which go among the producer's own. */
+public final class KeystayConfig {
+  /** <code>keystay.base.partitions</code> */
+  public static final String BASE_PARTITIONS_CONFIG = "keystay.base.partitions";
+
+  private static final String BASE_PARTITIONS_DOC =
+      "For each topic, `new` if it has never held data, or else its partition count when Keystay was"
+          + " switched on: `orders:12, clicks-*:6, *:new`. A name beats a prefix and a longer prefix"
+          + " beats a shorter. A base with no name covers every topic. Never change a topic's base.";
+
+  /** <code>keystay.bounded.topics</code> */
+  public static final String BOUNDED_TOPICS_CONFIG = "keystay.bounded.topics";
+
+  private static final String BOUNDED_TOPICS_DOC =
+      "The topics whose hot keys may spill to other partitions. Full names only, because a key that"
+          + " spills loses its order.";
+
+  /** <code>keystay.bounded.load.factor</code> */
+  public static final String LOAD_FACTOR_CONFIG = "keystay.bounded.load.factor";
+
+  private static final String LOAD_FACTOR_DOC =
+      "The most that a partition of a bounded topic may take, as a multiple of the mean. Above 1.";
+
+  private static final Pattern TOPIC_NAME = Pattern.compile("[a-zA-Z0-9._-]+");
+  private static final Pattern STREAMS_TOPIC = Pattern.compile(".*-(repartition|changelog)");
+  private static final Pattern OUR_SETTINGS = Pattern.compile("keystay\\.(base|bounded).*");
+
+  private final Bases bases;
+  private final Set<String> boundedTopics;
+  private final double loadFactor;
+  private final boolean ignoreKeys;
+  private final int batchSize;
+  private final String clientId;
+
+  KeystayConfig(Map<String, ?> settings) {
+    refuseMisspelt(settings.keySet());
+    bases = Bases.parse(settings.get(BASE_PARTITIONS_CONFIG));
+
+    ConfigDef definition = configDef();
+    Map<String, ConfigDef.ConfigKey> producer = ProducerConfig.configDef().configKeys();
+    definition.define(producer.get(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG));
+    definition.define(producer.get(ProducerConfig.BATCH_SIZE_CONFIG));
+    definition.define(producer.get(ProducerConfig.CLIENT_ID_CONFIG));
+
+    // Reading each setting from the producer's own map also tells it that the setting is in use.
+    Map<String, Object> given = new HashMap<>();
+    definition.names().stream()
+        .filter(settings::containsKey)
+        .forEach(name -> given.put(name, settings.get(name)));
+    given.put(BASE_PARTITIONS_CONFIG, bases.toString());
+
+    var config = new AbstractConfig(definition, given, /* doLog= */ false);
+    boundedTopics = Set.copyOf(config.getList(BOUNDED_TOPICS_CONFIG));
+    loadFactor = config.getDouble(LOAD_FACTOR_CONFIG);
+    ignoreKeys = config.getBoolean(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG);
+    batchSize = config.getInt(ProducerConfig.BATCH_SIZE_CONFIG);
+    clientId = Objects.toString(config.getString(ProducerConfig.CLIENT_ID_CONFIG), "");
+    boundedTopics.forEach(bases::require);
+  }
+
+  /** Returns a new definition of Keystay's settings, for tools that validate or document them. */
+  public static ConfigDef configDef() {
+    return new ConfigDef()
+        .define(
+            BASE_PARTITIONS_CONFIG,
+            ConfigDef.Type.LIST,
+            ConfigDef.NO_DEFAULT_VALUE,
+            (name, value) -> Bases.parse(value),
+            Importance.HIGH,
+            BASE_PARTITIONS_DOC)
+        .define(
+            BOUNDED_TOPICS_CONFIG,
+            ConfigDef.Type.LIST,
+            "",
+            KeystayConfig::checkBoundedTopics,
+            Importance.MEDIUM,
+            BOUNDED_TOPICS_DOC)
+        .define(
+            LOAD_FACTOR_CONFIG,
+            ConfigDef.Type.DOUBLE,
+            BoundedLoad.DEFAULT_FACTOR,
+            KeystayConfig::checkLoadFactor,
+            Importance.LOW,
+            LOAD_FACTOR_DOC);
+  }
+
+  Bases bases() {
+    return bases;
+  }
+
+  boolean isBounded(String topic) {
+    return boundedTopics.contains(topic);
+  }
+
+  double loadFactor() {
+    return loadFactor;
+  }
+
+  boolean ignoreKeys() {
+    return ignoreKeys;
+  }
+
+  int batchSize() {
+    return batchSize;
+  }
+
+  String clientId() {
+    return clientId;
+  }
+
+  private static void refuseMisspelt(Set<String> names) {
+    Set<String> known = configDef().names();
+    for (String name : names) {
+      if (OUR_SETTINGS.matcher(name).matches() && !known.contains(name)) {
+        throw new ConfigException(
+            "There is no setting " + name + ". The partitioner's are " + known);
+      }
+    }
+  }
+
+  private static void checkBoundedTopics(String name, @Nullable Object value) {
+    if (!(value instanceof List<?> topics)) {
+      throw new ConfigException(name, value, "Expected a list of topics");
+    }
+    for (Object entry : topics) {
+      if (!(entry instanceof String topic) || !TOPIC_NAME.matcher(topic).matches()) {
+        throw new ConfigException(
+            name, entry, "Name each topic in full: a key that spills loses its order");
+      }
+      if (STREAMS_TOPIC.matcher(topic).matches()) {
+        throw new ConfigException(
+            name,
+            entry,
+            "Kafka Streams needs each key of this topic in one partition. Aggregate hot keys in two phases instead");
+      }
+    }
+  }
+
+  private static void checkLoadFactor(String name, @Nullable Object value) {
+    if (!(value instanceof Double factor && factor > 1 && Double.isFinite(factor))) {
+      throw new ConfigException(name, value, "The factor must be finite and above 1");
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package io.keystay.kafka;
+
+import io.keystay.kafka.internal.BoundedPlacement;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** How one topic's records are placed under one version of the metadata. Thread-safe. */
+final class Route {
+  private final String topic;
+  private final int partitions;
+  private final KeystayConfig config;
+  private final RepeatedCalls repeats;
+  private final BoundedTopics boundedTopics;
+  private final StickyPartition sticky;
+
+  // The first keyed record sets one of these, so a topic that gets none needs no base and no ring.
+  // Both have only final fields, and threads that race to set one set equal values.
+  private @Nullable Placement strict;
+  private @Nullable BoundedPlacement bounded;
+
+  Route(
+      String topic,
+      Cluster cluster,
+      KeystayConfig config,
+      RepeatedCalls repeats,
+      BoundedTopics boundedTopics) {
+    this.topic = topic;
+    this.partitions = cluster.partitionsForTopic(topic).size();
+    if (partitions == 0) {
+      throw new IllegalArgumentException("The metadata has no partitions for the topic " + topic);
+    }
+    this.config = config;
+    this.repeats = repeats;
+    this.boundedTopics = boundedTopics;
+    this.sticky = new StickyPartition(topic, cluster, config.batchSize());
+  }
+
+  String topic() {
+    return topic;
+  }
+
+  int partition(byte @Nullable [] key, byte @Nullable [] value) {
+    Placement placement = strict;
+    return placement != null && key != null
+        ? placement.partitionOf(key)
+        : partitionByCount(key, value);
+  }
+
+  /** Handles the routes that count what they place, and so must see each record only once. */
+  private int partitionByCount(byte @Nullable [] key, byte @Nullable [] value) {
+    int partition = repeats.earlierAnswer(topic, key);
+    if (partition == RepeatedCalls.NONE) {
+      partition =
+          key == null || config.ignoreKeys() ? sticky.partition(key, value) : partitionByKey(key);
+      repeats.remember(topic, key, partition);
+    }
+    return partition;
+  }
+
+  private int partitionByKey(byte[] key) {
+    BoundedPlacement known = bounded;
+    if (known != null) {
+      return known.partitionOf(key);
+    }
+    Placement placement = placement();
+    if (config.isBounded(topic)) {
+      bounded = known = boundedTopics.of(topic, placement);
+      return known.partitionOf(key);
+    }
+    strict = placement;
+    return placement.partitionOf(key);
+  }
+
+  private Placement placement() {
+    Base base = config.bases().require(topic, partitions);
+    try {
+      return Placement.of(base, partitions);
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(
+          "Cannot place keys in the topic %s with %s=%s. %s"
+              .formatted(
+                  topic, KeystayConfig.BASE_PARTITIONS_CONFIG, config.bases(), e.getMessage()));
+    }
+  }
+}

@@ -1,0 +1,181 @@
+package io.keystay.ring;
+
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntPredicate;
+import java.util.function.LongSupplier;
+
+/**
+ * The recent load of each owner, and the rule that keeps it under the cap. Not thread-safe.
+ *
+ * <p>The textbook rule (Mirrokni, Thorup and Zadimoghaddam, 2018) spills whichever key arrives at a
+ * full owner, so one celebrity scatters every key that shares its home. Here the <em>margin</em>
+ * between the mean and the cap is divided up so that hot keys yield first:
+ *
+ * <pre>
+ *   cap   -+-
+ *          |   a key stays only while there is room for as many again as it has sent
+ *   1/2   -+-
+ *          |   every key stays; spills are turned away
+ *   1/4   -+-
+ *          |   every key stays; spills are taken in
+ *   mean  -+-
+ * </pre>
+ *
+ * <p>So a celebrity leaves half way up, a warm key leaves later and only if that was not enough,
+ * and a cold key leaves at the cap itself. Spills stop well short of where the host's own keys
+ * would have to yield. Keys are counted only in the top band, so even traffic never touches the
+ * sketch.
+ *
+ * <p>Loads and counts are halved as records pass, which lets a key that cools return home. The
+ * margin starts with some slack, as the first few records say nothing about a stream. Records wear
+ * the slack away; only quiet gives it back, by halving everything as time passes.
+ */
+final class Ledger {
+  /** The records that an owner may take over the cap at the start, and after a quiet spell. */
+  static final int SLACK = 32;
+
+  /** How long load takes to halve, unless enough records come to halve it sooner. */
+  static final long HALF_LIFE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private static final double HOSTS_UP_TO = 0.25;
+  private static final double CROWDED_FROM = 0.5;
+
+  /** How far a spill looks from its key's own arc before it takes any owner that has room. */
+  private static final int NEARBY_ARCS = 16;
+
+  /** Reading the clock costs more than all the rest, so only every eighth crowded call does. */
+  private static final int CALLS_PER_CLOCK_READING = 8;
+
+  private final Circle circle;
+  private final double[] recordWeights;
+  private final double marginOverMean;
+  private final double window;
+  private final LongSupplier clock;
+  private final IntPredicate canHost = this::canHost;
+
+  /** Each owner's recent records, scaled by its weight so that all compare with one mean. */
+  private final double[] loads;
+
+  private final KeySketch keys;
+  private final double meanPerRecord;
+  private double mean;
+  private double slack = SLACK;
+  private double hostLimit;
+  private long halvedAt;
+  private int callsUntilClock;
+  private int rover;
+  private long records;
+  private long spills;
+
+  /**
+   * Creates an empty ledger.
+   *
+   * @param recordWeights for each owner, the mean weight over its own: the load that a record adds
+   */
+  Ledger(Circle circle, double[] recordWeights, double factor, LongSupplier clock) {
+    this.circle = circle;
+    this.recordWeights = recordWeights;
+    this.marginOverMean = factor - 1;
+    // Chance moves a load by about its square root. The margin must dwarf that, or even keys spill.
+    this.window = Math.min(Math.max(2048, 128 / (marginOverMean * marginOverMean)), 1 << 26);
+    this.clock = clock;
+    this.loads = new double[circle.owners()];
+    this.keys = new KeySketch(circle.owners());
+    this.meanPerRecord = 1.0 / circle.owners();
+    this.halvedAt = clock.getAsLong();
+  }
+
+  /** Picks the owner of one record, and charges the record to it. */
+  int route(long hash, int home) {
+    int owner = loads[home] < level(CROWDED_FROM) ? home : routeFromCrowded(hash, home);
+    loads[owner] += recordWeights[owner];
+    mean += meanPerRecord;
+    records++;
+    if (mean >= window && !fadeWithTime()) {
+      halve(1, 0);
+      halvedAt = clock.getAsLong();
+    }
+    return owner;
+  }
+
+  long records() {
+    return records;
+  }
+
+  long spills() {
+    return spills;
+  }
+
+  /** Adds each owner's recent load to the sums, and returns the mean load. */
+  double addLoadsTo(double[] sums) {
+    fadeWithTime();
+    for (int owner = 0; owner < loads.length; owner++) {
+      sums[owner] += loads[owner];
+    }
+    return mean;
+  }
+
+  private int routeFromCrowded(long hash, int home) {
+    if (--callsUntilClock < 0) {
+      callsUntilClock = CALLS_PER_CLOCK_READING - 1;
+      if (fadeWithTime() && loads[home] < level(CROWDED_FROM)) {
+        return home;
+      }
+    }
+    double wanted = keys.add(hash) * recordWeights[home];
+    if (loads[home] + wanted <= level(1)) {
+      return home;
+    }
+    int host = findHost(hash, home);
+    spills += host == home ? 0 : 1;
+    return host;
+  }
+
+  /**
+   * Walks clockwise from the key. When one key fills hundreds of owners, starting there each time
+   * would pass all of them again, so a long walk resumes where the last long one ended.
+   */
+  private int findHost(long hash, int home) {
+    hostLimit = level(HOSTS_UP_TO);
+    int position = circle.firstPosition(circle.positionOf(hash), NEARBY_ARCS, canHost);
+    if (position == Circle.NONE) {
+      position = circle.firstPosition(rover, circle.positions(), canHost);
+      if (position == Circle.NONE) {
+        return home; // Some owner is always at or under the mean, but it may have no arcs.
+      }
+      rover = position;
+    }
+    return circle.ownerAt(position);
+  }
+
+  private boolean canHost(int owner) {
+    return loads[owner] <= hostLimit;
+  }
+
+  /** Returns the load that lies the given share of the way from the mean to the cap. */
+  private double level(double shareOfMargin) {
+    return mean + shareOfMargin * (marginOverMean * mean + slack);
+  }
+
+  private boolean fadeWithTime() {
+    long halfLives = (clock.getAsLong() - halvedAt) / HALF_LIFE_NANOS;
+    if (halfLives <= 0) {
+      return false;
+    }
+    halve((int) Math.min(halfLives, Integer.SIZE - 1), SLACK);
+    halvedAt += halfLives * HALF_LIFE_NANOS;
+    callsUntilClock = 0;
+    return true;
+  }
+
+  /** Halves loads and counts so many times, and the slack's distance from where it is heading. */
+  private void halve(int times, double finalSlack) {
+    double kept = Math.scalb(1.0, -times);
+    for (int owner = 0; owner < loads.length; owner++) {
+      loads[owner] *= kept;
+    }
+    mean *= kept;
+    slack = finalSlack + (slack - finalSlack) * kept;
+    keys.halve(times);
+  }
+}
