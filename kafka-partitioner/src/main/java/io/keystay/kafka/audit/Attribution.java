@@ -1,0 +1,156 @@
+package io.keystay.kafka.audit;
+
+import static io.keystay.kafka.audit.ClientHash.MURMUR2;
+import static java.util.Comparator.comparingDouble;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Shares a sample out among the writers that explain it.
+ *
+ * <p>Usually one writer at the present partition count fits every key. Otherwise the writer with
+ * the most convincing evidence takes the keys that it explains, and the rest are weighed again.
+ */
+final class Attribution {
+  private static final int MAX_WRITERS = 8;
+  private static final int WEIGHED_SIGHTINGS = 10_000;
+  private static final int BASES_PER_ROUND = 3;
+
+  private final int partitions;
+  private final List<Sighting> unexplained;
+  private final Map<Writer, List<Sighting>> explained = new LinkedHashMap<>();
+  private final Set<Base> likelyBases = new LinkedHashSet<>();
+  private final List<Writer> exactFits;
+
+  Attribution(List<Sighting> sightings, int partitions) {
+    this.partitions = partitions;
+    this.unexplained = new ArrayList<>(sightings);
+    this.exactFits = sightings.isEmpty() ? List.of() : findExactFits();
+    exactFits.stream().findFirst().ifPresent(this::attribute);
+    while (!unexplained.isEmpty() && explained.size() < MAX_WRITERS) {
+      Optional<Writer> next = mostConvincing().or(this::sameWriterAfterGrowth);
+      if (next.isEmpty()) {
+        break;
+      }
+      attribute(next.get());
+    }
+  }
+
+  /** Returns each writer's sightings, the most convincing writer first. */
+  Map<Writer, List<Sighting>> explained() {
+    return explained;
+  }
+
+  List<Sighting> unexplained() {
+    return unexplained;
+  }
+
+  /** Returns the writers that fit every key at the present count. Few keys can fit several. */
+  List<Writer> exactFits() {
+    return exactFits;
+  }
+
+  private List<Writer> findExactFits() {
+    List<Writer> fits = new ArrayList<>();
+    Arrays.stream(ClientHash.values())
+        .map(hash -> new Writer.Modulo(hash, partitions))
+        .filter(this::explainsTheRest)
+        .forEach(fits::add);
+    if (fits.isEmpty()) {
+      noteLikelyBases(Evidence.ofCounts(MURMUR2, partitions, thinned()));
+    }
+    // A base shows only in the partitions past it: below, Keystay is Kafka's default.
+    int highest = unexplained.get(unexplained.size() - 1).partition;
+    keystayPlacements()
+        .filter(placement -> placement.base().isNew() || placement.base().partitions() <= highest)
+        .filter(placement -> unexplained.stream().allMatch(s -> s.isAtHome(placement)))
+        .forEach(placement -> fits.add(new Writer.Keystay(placement.base())));
+    return fits;
+  }
+
+  private Optional<Writer> mostConvincing() {
+    List<Sighting> sightings = thinned();
+    List<Evidence> evidence = Evidence.ofCounts(MURMUR2, partitions, sightings);
+    noteLikelyBases(evidence);
+    evidence.addAll(Evidence.ofCounts(ClientHash.CRC32, partitions, sightings));
+    evidence.addAll(Evidence.ofCounts(ClientHash.FNV1A, partitions, sightings));
+    keystayPlacements().forEach(p -> evidence.add(Evidence.ofKeystay(p, sightings)));
+    return evidence.stream()
+        .filter(Evidence::isConvincing)
+        .max(comparingDouble(Evidence::surprise))
+        .map(Evidence::writer);
+  }
+
+  /** A few records since a growth convince of nothing, but the writer before it may fit them. */
+  private Optional<Writer> sameWriterAfterGrowth() {
+    List<Writer> successors = new ArrayList<>();
+    for (Writer writer : explained.keySet()) {
+      if (writer instanceof Writer.Modulo before) {
+        if (before.hash() == MURMUR2 && before.partitions() < partitions) {
+          successors.add(new Writer.Keystay(Base.of(before.partitions())));
+        }
+        successors.add(new Writer.Modulo(before.hash(), partitions));
+      }
+    }
+    return successors.stream().filter(this::explainsTheRest).findFirst();
+  }
+
+  /** Below its base Keystay agrees with Kafka's default, so a count that fits suggests a base. */
+  private void noteLikelyBases(List<Evidence> murmur2Counts) {
+    murmur2Counts.subList(0, partitions - 1).stream()
+        .filter(evidence -> evidence.surprise() > 0)
+        .sorted(comparingDouble(Evidence::surprise).reversed())
+        .limit(BASES_PER_ROUND)
+        .forEach(e -> likelyBases.add(Base.of(((Writer.Modulo) e.writer()).partitions())));
+  }
+
+  private Stream<Placement> keystayPlacements() {
+    return Stream.concat(likelyBases.stream(), Stream.of(Base.NEW, Base.of(1)))
+        .distinct()
+        .map(base -> Placement.of(base, partitions));
+  }
+
+  private void attribute(Writer writer) {
+    List<Sighting> taken = explained.computeIfAbsent(writer, unused -> new ArrayList<>());
+    Predicate<Sighting> explains = explainedBy(writer);
+    List<Sighting> rest = new ArrayList<>();
+    unexplained.forEach(sighting -> (explains.test(sighting) ? taken : rest).add(sighting));
+    unexplained.clear();
+    unexplained.addAll(rest);
+    if (writer instanceof Writer.Keystay keystay && !keystay.base().isNew()) {
+      var atBase = new Writer.Modulo(MURMUR2, keystay.base().partitions());
+      Optional.ofNullable(explained.remove(atBase)).ifPresent(taken::addAll);
+    }
+  }
+
+  private boolean explainsTheRest(Writer writer) {
+    return unexplained.stream().allMatch(explainedBy(writer));
+  }
+
+  private Predicate<Sighting> explainedBy(Writer writer) {
+    if (writer instanceof Writer.Modulo modulo) {
+      return sighting -> modulo.hash().of(sighting) % modulo.partitions() == sighting.partition;
+    }
+    return new EverHome(Placement.of(((Writer.Keystay) writer).base(), partitions));
+  }
+
+  /** Every count is weighed on every sighting, and an even part of them tells as much. */
+  private List<Sighting> thinned() {
+    int step = unexplained.size() / WEIGHED_SIGHTINGS + 1;
+    return IntStream.iterate(0, i -> i < unexplained.size(), i -> i + step)
+        .mapToObj(unexplained::get)
+        .toList();
+  }
+}

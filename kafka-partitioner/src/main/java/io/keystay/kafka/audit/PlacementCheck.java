@@ -1,0 +1,125 @@
+package io.keystay.kafka.audit;
+
+import static java.util.Comparator.comparingLong;
+
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.internal.Printable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Whether a topic's newest records lie where a placement puts them. Immutable.
+ *
+ * <p>A topic that has grown rightly holds records from its earlier partition counts: those that
+ * Keystay placed with the same base, and those that Kafka's default placed on fewer partitions than
+ * the base. Any other record away from its key's home is misplaced, and one is enough to fail.
+ */
+public final class PlacementCheck {
+  /** How long a producer on Kafka's defaults can go on using the count from before a growth. */
+  private static final Duration STALE_METADATA = Duration.ofMinutes(7);
+
+  private final String topic;
+  private final Placement placement;
+  private final long checked;
+  private final long earlier;
+  private final List<Sighting> misplaced;
+
+  private PlacementCheck(TopicSample sample, Placement placement) {
+    List<Sighting> sightings = sample.sightings();
+    List<Sighting> away = new ArrayList<>(sightings);
+    away.removeIf(sighting -> sighting.isAtHome(placement));
+    long awayRecords = Sighting.records(away);
+    away.removeIf(new EverHome(placement));
+    if (!placement.base().isNew() && !away.isEmpty()) {
+      removeOlderThanBase(away, sightings, placement.base().partitions());
+    }
+    this.topic = sample.topic();
+    this.placement = placement;
+    this.checked = Sighting.records(sightings);
+    this.earlier = awayRecords - Sighting.records(away);
+    this.misplaced = away;
+  }
+
+  /** Samples a topic and checks it. It joins no group and writes nothing. */
+  public static PlacementCheck run(Map<String, ?> clientConfig, String topic, Placement placement) {
+    return of(TopicSample.read(clientConfig, topic), placement);
+  }
+
+  public static PlacementCheck of(TopicSample sample, Placement placement) {
+    return new PlacementCheck(sample, placement);
+  }
+
+  /** Returns whether no sampled record is misplaced, as is true of an empty topic. */
+  public boolean follows() {
+    return misplaced.isEmpty();
+  }
+
+  /** Returns how many sampled records have a key. */
+  public long checked() {
+    return checked;
+  }
+
+  /** Returns how many records are away from home because an earlier count placed them. */
+  public long earlier() {
+    return earlier;
+  }
+
+  /** Returns how many records are away from home for no good reason. */
+  public long misplaced() {
+    return Sighting.records(misplaced);
+  }
+
+  /**
+   * Says what is wrong, by the newest misplaced record, and what to do next.
+   *
+   * @throws IllegalStateException if the topic follows the placement
+   */
+  public String problem() {
+    if (follows()) {
+      throw new IllegalStateException("Topic '" + topic + "' follows the placement");
+    }
+    Sighting newest = Collections.max(misplaced, comparingLong(sighting -> sighting.newest));
+    return String.format(
+        "Topic '%s' does not follow base %s on %d partitions: %,d of %,d sampled records are"
+            + " misplaced, such as key %s in partition %d, whose home is %d. Run 'keystay audit' to"
+            + " see what wrote them.",
+        topic,
+        placement.base(),
+        placement.partitions(),
+        misplaced(),
+        checked,
+        Printable.key(newest.key),
+        newest.partition,
+        placement.partitionOf(newest.key));
+  }
+
+  /**
+   * Removes what Kafka's default wrote before the topic grew to its base. Some count fits almost
+   * any stray record of a low partition, so the record must also be older than the partitions that
+   * the count lacks. Only a count that explains many records is granted a producer's delay.
+   */
+  private static void removeOlderThanBase(List<Sighting> away, List<Sighting> all, int base) {
+    long[] grownBy = new long[base + 1];
+    Arrays.fill(grownBy, Long.MAX_VALUE);
+    for (Sighting sighting : all) {
+      // Past the base, a partition can hold moved rows, which keep their old timestamps.
+      if (sighting.partition < base) {
+        grownBy[sighting.partition] = Math.min(grownBy[sighting.partition], sighting.oldest);
+      }
+    }
+    for (int count = base - 1; count > 0; count--) {
+      grownBy[count] = Math.min(grownBy[count], grownBy[count + 1]);
+    }
+    for (Evidence evidence : Evidence.ofCounts(ClientHash.MURMUR2, base - 1, away)) {
+      int count = ((Writer.Modulo) evidence.writer()).partitions();
+      if (evidence.isConvincing() || grownBy[count] != Long.MAX_VALUE) {
+        long delay = evidence.isConvincing() ? STALE_METADATA.toMillis() : 0;
+        away.removeIf(s -> s.murmur2 % count == s.partition && s.newest - delay <= grownBy[count]);
+      }
+    }
+  }
+}

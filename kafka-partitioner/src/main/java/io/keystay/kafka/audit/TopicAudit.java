@@ -1,0 +1,103 @@
+package io.keystay.kafka.audit;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What wrote a sample of a topic, where its keys sit, and whether Keystay can adopt it. */
+public final class TopicAudit {
+  /** A writer, the sampled records that it explains, and the newest timestamp among them. */
+  public record Finding(Writer writer, long records, Instant newest) {}
+
+  /** A key, its share of all the topic's records, and the partitions that hold it. */
+  @SuppressWarnings("ArrayRecordComponent") // Kafka's keys are arrays; these are never compared.
+  public record Key(byte[] bytes, double share, List<Integer> partitions) {}
+
+  private final TopicSample sample;
+  private final List<Sighting> sightings;
+  private final Attribution attribution;
+
+  private TopicAudit(TopicSample sample) {
+    this.sample = sample;
+    this.sightings = sample.sightings();
+    this.attribution = new Attribution(sightings, sample.partitions());
+  }
+
+  public static TopicAudit of(TopicSample sample) {
+    return new TopicAudit(sample);
+  }
+
+  /** Returns the writers that were found. A record that fits two counts for the first. */
+  public List<Finding> findings() {
+    return attribution.explained().entrySet().stream()
+        .map(found -> finding(found.getKey(), found.getValue()))
+        .toList();
+  }
+
+  /** Returns how many sampled records have a key that no known writer puts where it is. */
+  public long unexplained() {
+    return Sighting.records(attribution.unexplained());
+  }
+
+  /** Returns other writers that fit as well as the one found, because there are so few keys. */
+  public List<Writer> alternatives() {
+    return attribution.exactFits().stream().skip(1).toList();
+  }
+
+  /** Returns every sampled key, the busiest first. */
+  public List<Key> keys() {
+    double total = Arrays.stream(sample.load()).sum();
+    return sightings.stream()
+        .collect(groupingBy(s -> ByteBuffer.wrap(s.key), LinkedHashMap::new, toList()))
+        .values()
+        .stream()
+        .map(places -> key(places, total))
+        .sorted(comparingDouble(Key::share).reversed())
+        .toList();
+  }
+
+  /**
+   * Returns the base with which Keystay places keys as the topic's producers do now, if there is
+   * one. The sample then passes the {@link PlacementCheck} for it.
+   */
+  public Optional<Base> adoptionBase() {
+    int partitions = sample.partitions();
+    if (sightings.isEmpty()) {
+      return Optional.of(Base.of(partitions));
+    }
+    return attribution.explained().keySet().stream()
+        .flatMap(this::baseThatMatches)
+        .filter(base -> PlacementCheck.of(sample, Placement.of(base, partitions)).follows())
+        .findFirst();
+  }
+
+  private Stream<Base> baseThatMatches(Writer writer) {
+    if (writer instanceof Writer.Keystay keystay) {
+      return Stream.of(keystay.base());
+    }
+    return writer.equals(new Writer.Modulo(ClientHash.MURMUR2, sample.partitions()))
+        ? Stream.of(Base.of(sample.partitions()))
+        : Stream.empty();
+  }
+
+  private Key key(List<Sighting> places, double total) {
+    double records = places.stream().mapToDouble(s -> s.records * sample.weight(s.partition)).sum();
+    return new Key(
+        places.get(0).key, records / total, places.stream().map(s -> s.partition).toList());
+  }
+
+  private static Finding finding(Writer writer, List<Sighting> sightings) {
+    long newest = sightings.stream().mapToLong(sighting -> sighting.newest).max().orElseThrow();
+    return new Finding(writer, Sighting.records(sightings), Instant.ofEpochMilli(newest));
+  }
+}
