@@ -1,0 +1,159 @@
+package io.keystay.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.CompletionException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/**
+ * The options that reach a cluster, named as in Kafka's own tools.
+ *
+ * <p>Kafka's messages quote the settings that they reject, passwords among them. So the settings
+ * are tried here first, and a failure is told in words of our own that hold no value.
+ */
+public final class BrokerOptions {
+  private static final int CONNECT_TIMEOUT_MS = 5_000;
+  private static final int ANSWER_TIMEOUT_MS = 15_000;
+  private static final Pattern ADDRESS =
+      Pattern.compile("(?:\\w+://)?\\[?([\\w.:%-]+?)]?:(\\d{1,5})");
+
+  @Spec(Spec.Target.MIXEE)
+  private CommandSpec command;
+
+  @Option(
+      names = "--bootstrap-server",
+      paramLabel = "HOST:PORT",
+      description = "A broker of the cluster, or several with commas between.")
+  private @Nullable String servers;
+
+  @Option(
+      names = "--command-config",
+      paramLabel = "FILE",
+      description = "A properties file of client settings, such as TLS and SASL.")
+  private @Nullable Path settingsFile;
+
+  /** Returns whether either option was given. */
+  public boolean isPresent() {
+    return servers != null || settingsFile != null;
+  }
+
+  /** Returns the settings for any Kafka client, once the cluster has answered to them. */
+  public Map<String, Object> connect() {
+    if (servers == null) {
+      throw new ParameterException(
+          command.commandLine(), "Missing required option: '--bootstrap-server=HOST:PORT'");
+    }
+    Map<String, Object> config = readSettings();
+    config.put(BOOTSTRAP_SERVERS_CONFIG, servers);
+    requireListener(servers);
+    Admin admin = createAdmin(config);
+    try {
+      admin
+          .describeCluster(new DescribeClusterOptions().timeoutMs(ANSWER_TIMEOUT_MS))
+          .nodes()
+          .toCompletionStage()
+          .toCompletableFuture()
+          .join();
+      return config;
+    } catch (CompletionException e) {
+      throw new CommandException(
+          e.getCause() instanceof AuthenticationException
+              ? "Authentication with " + servers + " failed. Check the --command-config file."
+              : "No Kafka broker answered at "
+                  + servers
+                  + ". If it needs TLS or SASL, give those settings with --command-config.");
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private Map<String, Object> readSettings() {
+    var settings = new Properties();
+    if (settingsFile != null) {
+      try (InputStream in = Files.newInputStream(settingsFile)) {
+        settings.load(in);
+      } catch (IOException e) {
+        throw Failures.cannot("read " + settingsFile, e);
+      } catch (IllegalArgumentException e) {
+        throw new CommandException(settingsFile + " has a bad escape. Write a backslash as \\\\.");
+      }
+    }
+    Map<String, Object> config = new HashMap<>();
+    settings.forEach((name, value) -> config.put(name.toString(), value));
+    return config;
+  }
+
+  /** Kafka's client retries a closed port until its timeout, where a socket knows at once. */
+  private void requireListener(String servers) {
+    List<InetSocketAddress> addresses =
+        Arrays.stream(servers.split(",")).map(server -> address(server.strip())).toList();
+    if (addresses.stream().noneMatch(BrokerOptions::listens)) {
+      throw new CommandException(
+          "Cannot reach a broker at " + servers + ". Check --bootstrap-server and the network.");
+    }
+  }
+
+  private InetSocketAddress address(String server) {
+    Matcher parts = ADDRESS.matcher(server);
+    if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65_535) {
+      throw new ParameterException(
+          command.commandLine(), "--bootstrap-server takes HOST:PORT, not '" + server + "'");
+    }
+    return new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
+  }
+
+  private static boolean listens(InetSocketAddress address) {
+    try (var socket = new Socket()) {
+      socket.connect(address, CONNECT_TIMEOUT_MS);
+      return true;
+    } catch (IOException unreachable) {
+      return false;
+    }
+  }
+
+  private Admin createAdmin(Map<String, Object> config) {
+    try {
+      return Admin.create(config);
+    } catch (KafkaException e) {
+      throw new CommandException("Kafka's client rejects its settings. Check " + suspects(e) + ".");
+    }
+  }
+
+  /** Returns the names of Kafka's settings that a failure mentions. */
+  private static String suspects(Throwable failure) {
+    var messages = new StringBuilder();
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      messages.append(cause.getMessage()).append('\n');
+    }
+    String named =
+        AdminClientConfig.configNames().stream()
+            .filter(name -> messages.indexOf(name) >= 0)
+            .sorted()
+            .collect(joining(" and "));
+    return named.isEmpty() ? "the sasl.* and ssl.* settings, and the files that they name" : named;
+  }
+}
