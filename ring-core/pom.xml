@@ -31,5 +31,11 @@
       <artifactId>jqwik</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>net.spy</groupId>
+      <artifactId>spymemcached</artifactId>
+      <version>2.12.3</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
