@@ -1,0 +1,169 @@
+package io.keystay.kafka.streams;
+
+import io.keystay.ring.BoundedLoad;
+import io.keystay.ring.SlotRing;
+import java.time.Duration;
+import java.util.Set;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.kstream.Aggregator;
+import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.Initializer;
+import org.apache.kafka.streams.kstream.KGroupedStream;
+import org.apache.kafka.streams.kstream.KStream;
+import org.apache.kafka.streams.kstream.KTable;
+import org.apache.kafka.streams.kstream.Materialized;
+import org.apache.kafka.streams.kstream.Merger;
+import org.apache.kafka.streams.kstream.Named;
+import org.apache.kafka.streams.kstream.Repartitioned;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorSupplier;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.StoreBuilder;
+
+/**
+ * Aggregates by key in two phases, so that a celebrity key does not overload one task.
+ *
+ * <pre>{@code
+ * KTable<String, Long> views =
+ *     TwoPhase.groupByKey(clicks, "views", Serdes.String(), Serdes.String()).count();
+ * }</pre>
+ *
+ * <p>The first phase reads a repartition topic of its own, which is written with bounded load: a
+ * key stays at home unless that partition is overloaded. It adds records into short-lived
+ * aggregates, the parts. The second phase merges each part into an ordinary table, at its key's
+ * ordinary partition.
+ *
+ * <p>The table ends as {@link KStream#groupByKey} would leave it, under the application's own
+ * processing guarantee, provided that the aggregate does not depend on the order of records. There
+ * are no windows, because what a window drops as late depends on the order in one partition.
+ * Instances are immutable.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class TwoPhase<K, V> {
+  private static final String SPREAD = "-keystay-spread";
+  private static final String MERGE = "-merge";
+  private static final Duration DEFAULT_MAX_DELAY = Duration.ofMillis(100);
+
+  private final KStream<K, V> input;
+  private final String name;
+  private final Serde<K> keys;
+  private final Serde<V> values;
+  private final double loadFactor;
+  private final Duration maxDelay;
+
+  private TwoPhase(
+      KStream<K, V> input,
+      String name,
+      Serde<K> keys,
+      Serde<V> values,
+      double loadFactor,
+      Duration maxDelay) {
+    this.input = input;
+    this.name = name;
+    this.keys = keys;
+    this.values = values;
+    this.loadFactor = loadFactor;
+    this.maxDelay = maxDelay;
+  }
+
+  /**
+   * Takes the place of {@link KStream#groupByKey}, and like it skips null keys and values.
+   *
+   * @param name names the table's store and the two repartition topics, so each aggregation needs
+   *     its own, and keeps it for the life of the application
+   */
+  public static <K, V> TwoPhase<K, V> groupByKey(
+      KStream<K, V> input, String name, Serde<K> keys, Serde<V> values) {
+    return new TwoPhase<>(input, name, keys, values, BoundedLoad.DEFAULT_FACTOR, DEFAULT_MAX_DELAY);
+  }
+
+  /** Caps each first-phase partition at this multiple of the mean load. The default is 1.25. */
+  public TwoPhase<K, V> loadFactor(double factor) {
+    BoundedLoad.over(SlotRing.of(1), factor); // Refuses a bad factor before anything runs.
+    return new TwoPhase<>(input, name, keys, values, factor, maxDelay);
+  }
+
+  /**
+   * Sets how long the first phase may hold a part; every commit sends it on in any case. A longer
+   * delay leaves fewer parts to merge. The default is 100 ms.
+   */
+  public TwoPhase<K, V> maxDelay(Duration delay) {
+    if (delay.toMillis() < 1) {
+      throw new IllegalArgumentException("maxDelay must be at least 1 ms, but is " + delay);
+    }
+    return new TwoPhase<>(input, name, keys, values, loadFactor, delay);
+  }
+
+  /** Counts each key's records, like {@link KGroupedStream#count()}. */
+  public KTable<K, Long> count() {
+    return aggregate(
+        () -> 0L, (key, value, count) -> count + 1, (key, a, b) -> a + b, Serdes.Long());
+  }
+
+  /**
+   * Aggregates each key's values, like {@link KGroupedStream#aggregate}.
+   *
+   * @param initializer returns an empty aggregate: each part starts from one
+   * @param aggregator adds a value, and never returns null
+   * @param merger returns what adding the values of both its arguments to one aggregate would
+   */
+  public <A> KTable<K, A> aggregate(
+      Initializer<A> initializer,
+      Aggregator<? super K, ? super V, A> aggregator,
+      Merger<? super K, A> merger,
+      Serde<A> aggregates) {
+    return aggregate(
+        initializer,
+        aggregator,
+        merger,
+        aggregates,
+        Materialized.<K, A, KeyValueStore<Bytes, byte[]>>as(name)
+            .withKeySerde(keys)
+            .withValueSerde(aggregates));
+  }
+
+  /** Aggregates each key's values into a store of the caller's choice. */
+  public <A> KTable<K, A> aggregate(
+      Initializer<A> initializer,
+      Aggregator<? super K, ? super V, A> aggregator,
+      Merger<? super K, A> merger,
+      Serde<A> aggregates,
+      Materialized<K, A, KeyValueStore<Bytes, byte[]>> store) {
+    var aggregation = new Aggregation<K, V, A>(name, initializer, aggregator, merger, aggregates);
+    return input
+        .filter((key, value) -> key != null && value != null, Named.as(name + "-complete"))
+        .repartition(
+            Repartitioned.with(keys, values)
+                .withName(name + SPREAD)
+                .withStreamPartitioner(new SpillingPartitioner<>(keys.serializer(), loadFactor)))
+        .process(firstPhase(aggregation), Named.as(name + "-pre-aggregate"))
+        .repartition(Repartitioned.with(keys, aggregates).withName(name + MERGE))
+        .groupByKey(Grouped.with(keys, aggregates))
+        .aggregate(() -> null, aggregation::merge, Named.as(name + "-merge-parts"), store);
+  }
+
+  /** Returns the topic that carries parts, under whose name a schema registry knows them. */
+  static String mergeTopic(String spreadTopic) {
+    return spreadTopic.replace(SPREAD + "-repartition", MERGE + "-repartition");
+  }
+
+  private <A> ProcessorSupplier<K, V, K, A> firstPhase(Aggregation<K, V, A> aggregation) {
+    String hook = name + "-keystay-parts";
+    StoreBuilder<?> hookBuilder = CommitHook.builder(hook);
+    return new ProcessorSupplier<>() {
+      @Override
+      public Processor<K, V, K, A> get() {
+        return new Combiner<>(aggregation, keys.serializer(), hook, maxDelay);
+      }
+
+      @Override
+      public Set<StoreBuilder<?>> stores() {
+        return Set.of(hookBuilder);
+      }
+    };
+  }
+}
