@@ -133,7 +133,8 @@ final class Ledger {
 
   /**
    * Walks clockwise from the key. When one key fills hundreds of owners, starting there each time
-   * would pass all of them again, so a long walk resumes where the last long one ended.
+   * would pass all of them again, so a long walk resumes just past where the last long one ended.
+   * That also deals such spills out in turn, where they would flood one host after another.
    */
   private int findHost(long hash, int home) {
     hostLimit = level(HOSTS_UP_TO);
@@ -143,7 +144,7 @@ final class Ledger {
       if (position == Circle.NONE) {
         return home; // Some owner is always at or under the mean, but it may have no arcs.
       }
-      rover = position;
+      rover = (position + 1) % circle.positions();
     }
     return circle.ownerAt(position);
   }
