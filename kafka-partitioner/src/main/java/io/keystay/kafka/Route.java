@@ -21,15 +21,13 @@ final class Route {
 
   Route(
       String topic,
+      int partitions,
       Cluster cluster,
       KeystayConfig config,
       RepeatedCalls repeats,
       BoundedTopics boundedTopics) {
     this.topic = topic;
-    this.partitions = cluster.partitionsForTopic(topic).size();
-    if (partitions == 0) {
-      throw new IllegalArgumentException("The metadata has no partitions for the topic " + topic);
-    }
+    this.partitions = partitions;
     this.config = config;
     this.repeats = repeats;
     this.boundedTopics = boundedTopics;

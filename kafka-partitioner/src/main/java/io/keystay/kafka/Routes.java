@@ -11,12 +11,13 @@ import org.jspecify.annotations.Nullable;
  * <p>The producer makes a new {@link Cluster} at each metadata refresh and never changes one, so
  * routes are kept for one cluster, by identity, and dropped with it. Memory thus follows the topics
  * in use, however many come and go. Around a refresh, threads may hold different clusters and drop
- * each other's routes; that costs a few allocations, and each still gets its own cluster's answer.
+ * each other's routes, which costs a few allocations.
  */
 final class Routes implements AutoCloseable {
   private final KeystayConfig config;
   private final RepeatedCalls repeats;
   private final BoundedTopics boundedTopics;
+  private final PartitionCounts counts = new PartitionCounts();
   private volatile @Nullable Snapshot current;
 
   Routes(KeystayConfig config, RepeatedCalls repeats) {
@@ -47,7 +48,7 @@ final class Routes implements AutoCloseable {
   }
 
   private Route newRoute(String topic, Cluster cluster) {
-    return new Route(topic, cluster, config, repeats, boundedTopics);
+    return new Route(topic, counts.of(topic, cluster), cluster, config, repeats, boundedTopics);
   }
 
   private static final class Snapshot {

@@ -1,5 +1,6 @@
 package io.keystay.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
 import java.time.Duration;
@@ -8,6 +9,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.CommonClientConfigs;
@@ -19,6 +22,8 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
@@ -119,6 +124,28 @@ public final class Broker implements AutoCloseable {
         .next()
         .partitions()
         .size();
+  }
+
+  /**
+   * Sends a record for each key from a new producer, and returns the partition in which the broker
+   * put each key's last record.
+   */
+  public Map<String, Integer> send(String topic, Map<String, ?> settings, List<String> keys) {
+    Map<String, Integer> partitions = new HashMap<>();
+    try (var producer = producer(settings)) {
+      List<Future<RecordMetadata>> replies =
+          keys.stream()
+              .map(key -> key.getBytes(UTF_8))
+              .map(key -> producer.send(new ProducerRecord<>(topic, key, new byte[0])))
+              .toList();
+      producer.flush();
+      for (int i = 0; i < keys.size(); i++) {
+        partitions.put(keys.get(i), replies.get(i).get().partition());
+      }
+    } catch (ExecutionException | InterruptedException e) {
+      throw new IllegalStateException("Could not send to " + topic, e);
+    }
+    return partitions;
   }
 
   /** Returns every committed record of a topic, each partition's in offset order. */
