@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -29,7 +30,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -65,7 +68,8 @@ public final class Connection implements AutoCloseable {
   /** Names that Kafka does not know are kept, since security plug-ins define their own. */
   private static boolean isForConnecting(String name) {
     if (AdminClientConfig.configNames().contains(name)) {
-      return !name.equals(CommonClientConfigs.CLIENT_ID_CONFIG);
+      return !name.equals(CommonClientConfigs.CLIENT_ID_CONFIG)
+          && !name.equals(CommonClientConfigs.RETRIES_CONFIG);
     }
     return !ConsumerConfig.configNames().contains(name)
         && !ProducerConfig.configNames().contains(name);
@@ -96,12 +100,22 @@ public final class Connection implements AutoCloseable {
 
   /** Returns the topic's description, or nothing if there is no such topic. */
   public Optional<TopicDescription> describe(String topic) {
-    try {
-      return Optional.ofNullable(
-          await(admin.describeTopics(List.of(topic)).allTopicNames()).get(topic));
-    } catch (UnknownTopicOrPartitionException absent) {
-      return Optional.empty();
+    return Optional.ofNullable(describe(List.of(topic)).get(topic));
+  }
+
+  /** Returns the descriptions of those topics that exist, by name. */
+  public Map<String, TopicDescription> describe(Collection<String> topics) {
+    Map<String, TopicDescription> found = new HashMap<>();
+    for (var answer : admin.describeTopics(topics).topicNameValues().entrySet()) {
+      try {
+        found.put(answer.getKey(), await(answer.getValue()));
+      } catch (UnknownTopicOrPartitionException | InvalidTopicException absent) {
+        // A name that Kafka forbids is absent too.
+      } catch (TopicAuthorizationException unnamed) {
+        throw new TopicAuthorizationException(Set.of(answer.getKey()));
+      }
     }
+    return found;
   }
 
   /** Returns the number of partitions of a topic that must exist. */

@@ -4,18 +4,22 @@ import static io.keystay.kafka.internal.Connection.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 
@@ -31,13 +35,13 @@ public final class ControlTopic implements AutoCloseable {
   private static final TopicPartition PARTITION = new TopicPartition(NAME, 0);
   private static final int REPLICAS = 3;
 
-  private final Connection kafka;
   private final Consumer<byte[], byte[]> consumer;
-  private final Map<String, byte[]> values = new HashMap<>();
+  private final NavigableMap<String, byte[]> values = new TreeMap<>();
+  private Uuid topicId = Uuid.ZERO_UUID;
+  private long revision;
 
-  /** Returns a view that is empty until {@link #catchUp()}. */
+  /** Returns a view that is empty until {@link #catchUp}. */
   public ControlTopic(Connection kafka) {
-    this.kafka = kafka;
     this.consumer =
         kafka.consumer(Map.of(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_uncommitted"));
   }
@@ -45,7 +49,7 @@ public final class ControlTopic implements AutoCloseable {
   /** Returns the latest records whose keys have the prefix. It creates nothing. */
   public static List<ControlRecord> read(Connection kafka, String keyPrefix) {
     try (var view = new ControlTopic(kafka)) {
-      view.catchUp();
+      kafka.describe(NAME).ifPresent(view::catchUp);
       return view.records(keyPrefix);
     }
   }
@@ -58,7 +62,7 @@ public final class ControlTopic implements AutoCloseable {
   /** Stores a record durably, first creating the topic if it is missing. */
   public static void put(Connection kafka, ControlRecord record) {
     if (kafka.describe(NAME).isEmpty()) {
-      create(kafka);
+      create(kafka, REPLICAS);
     }
     requireCompacted(kafka);
     try (var producer = kafka.producer(Map.of())) {
@@ -67,15 +71,20 @@ public final class ControlTopic implements AutoCloseable {
     }
   }
 
-  private static void create(Connection kafka) {
-    int brokers = await(kafka.admin().describeCluster().nodes()).size();
+  /** The list of brokers omits those that are down, so only the controller knows how many fit. */
+  private static void create(Connection kafka, int replicas) {
     var topic =
-        new NewTopic(NAME, 1, (short) Math.min(REPLICAS, brokers))
+        new NewTopic(NAME, 1, (short) replicas)
             .configs(Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
     try {
       await(kafka.admin().createTopics(List.of(topic)).all());
     } catch (TopicExistsException createdMeanwhile) {
       // Any client's copy will do.
+    } catch (InvalidReplicationFactorException tooFewBrokers) {
+      if (replicas == 1) {
+        throw tooFewBrokers;
+      }
+      create(kafka, replicas - 1);
     }
     kafka.awaitLeaders(NAME, 1);
   }
@@ -93,33 +102,36 @@ public final class ControlTopic implements AutoCloseable {
     }
   }
 
-  /** Reads all that was stored before this call, and returns whether any of it was new. */
-  public boolean catchUp() {
-    if (consumer.assignment().isEmpty()) {
-      if (kafka.describe(NAME).isEmpty()) {
-        return false;
-      }
+  /** Reads all that was stored before this call, given a fresh description of the topic. */
+  public void catchUp(TopicDescription topic) {
+    if (!topic.topicId().equals(topicId)) {
+      topicId = topic.topicId();
+      values.clear();
+      revision++;
       consumer.assign(List.of(PARTITION));
+      consumer.seekToBeginning(List.of(PARTITION));
     }
     long end = consumer.endOffsets(List.of(PARTITION)).getOrDefault(PARTITION, 0L);
     long start = System.nanoTime();
-    boolean changed = false;
     while (consumer.position(PARTITION) < end) {
       if (System.nanoTime() - start > Connection.PATIENCE.toNanos()) {
         throw new TimeoutException("Could not read " + NAME + " to its end");
       }
       for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
         values.compute(new String(record.key(), UTF_8), (key, old) -> record.value());
-        changed = true;
+        revision++;
       }
     }
-    return changed;
   }
 
-  /** Returns the records read so far whose keys have the prefix, in no particular order. */
+  /** Returns a number that rises whenever the view changes. */
+  public long revision() {
+    return revision;
+  }
+
+  /** Returns the records read so far whose keys have the prefix, in the order of their keys. */
   public List<ControlRecord> records(String keyPrefix) {
-    return values.entrySet().stream()
-        .filter(entry -> entry.getKey().startsWith(keyPrefix))
+    return values.subMap(keyPrefix, keyPrefix + Character.MAX_VALUE).entrySet().stream()
         .map(entry -> ControlRecord.decode(entry.getKey(), entry.getValue()))
         .toList();
   }
