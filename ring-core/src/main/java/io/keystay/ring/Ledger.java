@@ -1,5 +1,6 @@
 package io.keystay.ring;
 
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import java.util.function.LongSupplier;
@@ -60,7 +61,6 @@ final class Ledger {
   private final double meanPerRecord;
   private double mean;
   private double slack = SLACK;
-  private double hostLimit;
   private long halvedAt;
   private int callsUntilClock;
   private int rover;
@@ -77,7 +77,9 @@ final class Ledger {
     this.recordWeights = recordWeights;
     this.marginOverMean = factor - 1;
     // Chance moves a load by about its square root. The margin must dwarf that, or even keys spill.
-    this.window = Math.min(Math.max(2048, 128 / (marginOverMean * marginOverMean)), 1 << 26);
+    double recordsPerOwner = Math.max(2048, 128 / (marginOverMean * marginOverMean));
+    double lightest = Arrays.stream(recordWeights).max().orElseThrow();
+    this.window = Math.min(recordsPerOwner * lightest, 1 << 26);
     this.clock = clock;
     this.loads = new double[circle.owners()];
     this.keys = new KeySketch(circle.owners());
@@ -87,7 +89,7 @@ final class Ledger {
 
   /** Picks the owner of one record, and charges the record to it. */
   int route(long hash, int home) {
-    int owner = loads[home] < level(CROWDED_FROM) ? home : routeFromCrowded(hash, home);
+    int owner = loads[home] < level(home, CROWDED_FROM) ? home : routeFromCrowded(hash, home);
     loads[owner] += recordWeights[owner];
     mean += meanPerRecord;
     records++;
@@ -118,12 +120,12 @@ final class Ledger {
   private int routeFromCrowded(long hash, int home) {
     if (--callsUntilClock < 0) {
       callsUntilClock = CALLS_PER_CLOCK_READING - 1;
-      if (fadeWithTime() && loads[home] < level(CROWDED_FROM)) {
+      if (fadeWithTime() && loads[home] < level(home, CROWDED_FROM)) {
         return home;
       }
     }
     double wanted = keys.add(hash) * recordWeights[home];
-    if (loads[home] + wanted <= level(1)) {
+    if (loads[home] + wanted <= level(home, 1)) {
       return home;
     }
     int host = findHost(hash, home);
@@ -137,7 +139,6 @@ final class Ledger {
    * That also deals such spills out in turn, where they would flood one host after another.
    */
   private int findHost(long hash, int home) {
-    hostLimit = level(HOSTS_UP_TO);
     int position = circle.firstPosition(circle.positionOf(hash), NEARBY_ARCS, canHost);
     if (position == Circle.NONE) {
       position = circle.firstPosition(rover, circle.positions(), canHost);
@@ -150,12 +151,12 @@ final class Ledger {
   }
 
   private boolean canHost(int owner) {
-    return loads[owner] <= hostLimit;
+    return loads[owner] <= level(owner, HOSTS_UP_TO);
   }
 
   /** Returns the load that lies the given share of the way from the mean to the cap. */
-  private double level(double shareOfMargin) {
-    return mean + shareOfMargin * (marginOverMean * mean + slack);
+  private double level(int owner, double shareOfMargin) {
+    return mean + shareOfMargin * (marginOverMean * mean + slack * recordWeights[owner]);
   }
 
   private boolean fadeWithTime() {

@@ -6,8 +6,9 @@
  *
  * <ul>
  *   <li>{@link io.keystay.ring.SlotRing} has numbered owners, such as partitions.
- *   <li>{@code HashRing} has named owners, such as caches.
+ *   <li>{@link io.keystay.ring.HashRing} has named owners, such as caches.
  *   <li>{@link io.keystay.ring.BoundedLoad} lets a hot key <em>spill</em> clockwise from its home.
+ *   <li>{@link io.keystay.ring.Leases} bounds requests in flight in the same way.
  * </ul>
  */
 @NullMarked
