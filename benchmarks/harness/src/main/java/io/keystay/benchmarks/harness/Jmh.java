@@ -44,7 +44,8 @@ public final class Jmh {
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.NANOSECONDS)
             .forks(1)
-            .jvmArgs("-Xms1g", "-Xmx2g", "-XX:+UseParallelGC")
+            .jvm(setup.jdks().get(0).resolve("bin/java").toString())
+            .jvmArgs("-Xms768m", "-Xmx2g", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch")
             .warmupIterations(setup.pick(5, 2))
             .warmupTime(iteration)
             .measurementIterations(setup.pick(7, 2))
@@ -60,6 +61,30 @@ public final class Jmh {
       results.byMethod.put(benchmark.substring(benchmark.lastIndexOf('.') + 1), run);
     }
     return results;
+  }
+
+  /** Returns a change of options that runs only the named methods. */
+  public static UnaryOperator<ChainedOptionsBuilder> only(String... methods) {
+    return options -> options.exclude("\\.(?!(" + String.join("|", methods) + ")$)\\w+$");
+  }
+
+  /** Returns the milliseconds of one call of a method, as the first in each of several JVMs. */
+  public static Measurement firstCallMillis(
+      Setup setup, Class<?> benchmarks, Map<String, ?> parameters, String method)
+      throws RunnerException {
+    return run(
+            setup,
+            benchmarks,
+            parameters,
+            options ->
+                only(method)
+                    .apply(options)
+                    .mode(Mode.SingleShotTime)
+                    .forks(setup.pick(5, 1))
+                    .warmupIterations(0)
+                    .measurementIterations(1))
+        .nanos(method)
+        .over(1e6);
   }
 
   /** Returns the nanoseconds that one call took. */

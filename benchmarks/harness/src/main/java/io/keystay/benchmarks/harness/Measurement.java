@@ -17,9 +17,15 @@ public record Measurement(double value, double error) {
     return new Measurement(median, (sorted[last - last / 4] - sorted[last / 4]) / 2);
   }
 
+  /** Returns this figure divided by a number. */
+  public Measurement over(double divisor) {
+    return new Measurement(value / divisor, error / divisor);
+  }
+
   @Override
   public String toString() {
     int decimals = value < 10 ? 2 : value < 100 ? 1 : 0;
-    return Report.decimals(value, decimals) + " ± " + Report.decimals(error, decimals);
+    return Report.decimals(value, decimals)
+        + (error == 0 ? "" : " ± " + Report.decimals(error, decimals));
   }
 }

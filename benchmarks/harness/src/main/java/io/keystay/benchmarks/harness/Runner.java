@@ -3,6 +3,8 @@ package io.keystay.benchmarks.harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,9 @@ public final class Runner implements Callable<Void> {
 
   @Option(names = "--traces")
   @Nullable Path traces;
+
+  @Option(names = "--jdk")
+  List<Path> jdks = new ArrayList<>();
 
   @Option(names = "--docs")
   Path docs = Path.of("docs");
@@ -39,8 +44,9 @@ public final class Runner implements Callable<Void> {
   public @Nullable Void call() throws Exception {
     Comparison comparison =
         Class.forName(className).asSubclass(Comparison.class).getConstructor().newInstance();
+    jdks.add(0, Path.of(System.getProperty("java.home")));
     var report = new Report(name).paragraph("## " + comparison.title());
-    comparison.run(new Setup(quick, traces), report);
+    comparison.run(new Setup(quick, traces, jdks), report);
     report.paragraph(
         "`benchmarks/run %s` on %s, %d cores, JDK %d."
             .formatted(

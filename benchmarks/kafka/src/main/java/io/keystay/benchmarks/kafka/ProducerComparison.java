@@ -1,0 +1,89 @@
+package io.keystay.benchmarks.kafka;
+
+import io.keystay.benchmarks.harness.Comparison;
+import io.keystay.benchmarks.harness.KeyCycle;
+import io.keystay.benchmarks.harness.KeyShape;
+import io.keystay.benchmarks.harness.Measurement;
+import io.keystay.benchmarks.harness.Report;
+import io.keystay.benchmarks.harness.Setup;
+import io.keystay.testkit.Broker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** The records a second that one producer gets acknowledged by a real broker. */
+public final class ProducerComparison implements Comparison {
+  private static final int WARM_UP_ROUNDS = 2;
+
+  @Override
+  public String title() {
+    return "Producer throughput";
+  }
+
+  @Override
+  public void run(Setup setup, Report report) {
+    int records = setup.pick(1_000_000, 50_000);
+    int rounds = setup.pick(15, 2);
+    report.paragraph(
+        """
+        Thousands of records a second from one producer on default settings to 12 partitions of a
+        broker in the same process. Each of %d rounds sends %s values of 100 bytes with both
+        partitioners, which take turns to go first; the ratio is the median of the rounds' ratios.
+        """
+            .formatted(rounds, Report.decimals(records, 0)));
+    report.table("records", "Kafka's default", "Keystay", "ratio");
+    try (Broker broker = Broker.start()) {
+      var uuids = new KeyCycle(KeyShape.UUID_TEXT.keys());
+      compare("with UUID keys", new Load(broker, uuids, records), rounds, report);
+      compare("with no key", new Load(broker, null, records), rounds, report);
+    }
+  }
+
+  private static void compare(String label, Load load, int rounds, Report report) {
+    List<Double> stock = new ArrayList<>();
+    List<Double> keystay = new ArrayList<>();
+    List<Double> ratios = new ArrayList<>();
+    for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
+      boolean stockFirst = round % 2 == 0;
+      double first = load.rate(stockFirst ? Partitioners.stock() : Partitioners.keystay());
+      double second = load.rate(stockFirst ? Partitioners.keystay() : Partitioners.stock());
+      if (round >= 0) {
+        stock.add(stockFirst ? first : second);
+        keystay.add(stockFirst ? second : first);
+        ratios.add(keystay.get(round) / stock.get(round));
+      }
+    }
+    report.row(label, Measurement.of(stock), Measurement.of(keystay), Measurement.of(ratios));
+  }
+
+  private record Load(Broker broker, @Nullable KeyCycle keys, int records) {
+    /** Returns thousands of records a second. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback counts the replies.
+    double rate(Map<String, Object> settings) {
+      String topic = broker.createTopic(broker.uniqueName("load"), 12);
+      byte[] value = new byte[100];
+      var acknowledged = new AtomicInteger();
+      Callback count = (metadata, failure) -> acknowledged.addAndGet(failure == null ? 1 : 0);
+      long nanos;
+      try (var producer = broker.producer(settings)) {
+        producer.partitionsFor(topic);
+        long start = System.nanoTime();
+        for (int i = 0; i < records; i++) {
+          producer.send(
+              new ProducerRecord<>(topic, keys == null ? null : keys.next(), value), count);
+        }
+        producer.flush();
+        nanos = System.nanoTime() - start;
+      }
+      if (acknowledged.get() != records) {
+        throw new IllegalStateException("The broker took only " + acknowledged + " records");
+      }
+      Broker.join(broker.admin().deleteTopics(List.of(topic)).all());
+      return records * 1e6 / nanos;
+    }
+  }
+}
