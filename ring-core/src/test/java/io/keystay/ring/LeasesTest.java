@@ -4,25 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LeasesTest {
-  private static final int THREADS = 16;
   private static final HashRing<String> RING =
       HashRing.builder().pointsPerNode(64).addAll(Names.nodes(4)).build();
 
@@ -40,7 +30,7 @@ class LeasesTest {
 
   @Test
   void acquire_hotKey_fillsNodesClockwiseAndReturnsHomeWhenItCools() {
-    List<Lease<String>> open = hold("hot", 160);
+    List<Lease<String>> open = Stream.generate(() -> leases.acquire("hot")).limit(160).toList();
 
     assertThat(RING.replicasFor("hot", 4))
         .extracting(leases::inFlight)
@@ -98,7 +88,7 @@ class LeasesTest {
     lease.close();
 
     assertThat(leases.inFlight(lease.node())).isZero();
-    assertStartsAfresh();
+    assertStartsAfresh(leases);
   }
 
   @Test
@@ -124,50 +114,6 @@ class LeasesTest {
     assertThat(exact.inFlight("b")).isEqualTo(5);
   }
 
-  @Test
-  void acquire_manyThreadsOnOneKey_keepTheCapExactly() throws Exception {
-    inThreads(thread -> hold("hot", 2000));
-
-    assertThat(RING.replicasFor("hot", 4))
-        .extracting(leases::inFlight)
-        .containsExactly(10_000L, 10_000L, 10_000L, 2000L);
-  }
-
-  @Test
-  void close_manyThreadsOnTheSameLeases_countsEachOnce() throws Exception {
-    List<Lease<String>> open = hold("hot", 20_000);
-
-    inThreads(thread -> open.forEach(Lease::close));
-
-    assertStartsAfresh();
-  }
-
-  @Test
-  void acquire_manyThreadsWhileMembershipChanges_staysBoundedAndLosesNoCount() throws Exception {
-    int window = 8;
-    long cap = (long) Math.ceil(1.25 * THREADS * window / 3);
-    List<HashRing<String>> rings =
-        List.of(RING, RING.without("node0"), RING.without("node1"), RING.with("node4"));
-
-    inThreads(
-        thread -> {
-          Deque<Lease<String>> open = new ArrayDeque<>();
-          for (int i = 0; i < 20_000; i++) {
-            if (i % 50 == thread) {
-              leases.update(rings.get(i / 50 % rings.size()));
-            }
-            open.add(leases.acquire(i % 4 == 0 ? "key" + i : "hot"));
-            assertThat(leases.inFlight(open.getLast().node())).isBetween(1L, cap);
-            if (open.size() == window) {
-              open.remove().close();
-            }
-          }
-          open.forEach(Lease::close);
-        });
-
-    assertStartsAfresh();
-  }
-
   @ParameterizedTest
   @ValueSource(doubles = {0.99, 0, Double.NaN, Double.POSITIVE_INFINITY})
   void over_badFactor_isRefused(double factor) {
@@ -176,17 +122,12 @@ class LeasesTest {
         .withMessageContaining("not " + factor);
   }
 
-  private List<Lease<String>> hold(String key, int count) {
-    return Stream.generate(() -> leases.acquire(key)).limit(count).toList();
-  }
-
   /** A count that was lost or doubled would shift the caps of the leases that follow. */
-  private void assertStartsAfresh() {
+  static void assertStartsAfresh(Leases<String> leases) {
     assertThat(Names.nodes(5)).extracting(leases::inFlight).containsOnly(0L);
-    HashRing<String> ring = leases.ring();
-    Leases<String> fresh = Leases.over(ring, 1.25);
-    for (Lease<String> lease : hold("hot", 100)) {
-      assertThat(lease.node()).isEqualTo(fresh.acquire("hot").node());
+    Leases<String> fresh = Leases.over(leases.ring(), 1.25);
+    for (int i = 0; i < 100; i++) {
+      assertThat(leases.acquire("hot").node()).isEqualTo(fresh.acquire("hot").node());
     }
   }
 
@@ -201,27 +142,5 @@ class LeasesTest {
       }
     }
     throw new AssertionError("Every node is full");
-  }
-
-  private static void inThreads(IntConsumer work) throws Exception {
-    var start = new CyclicBarrier(THREADS);
-    List<Callable<Integer>> tasks =
-        IntStream.range(0, THREADS)
-            .<Callable<Integer>>mapToObj(
-                thread ->
-                    () -> {
-                      start.await();
-                      work.accept(thread);
-                      return thread;
-                    })
-            .toList();
-    ExecutorService pool = Executors.newFixedThreadPool(THREADS);
-    try {
-      for (Future<Integer> result : pool.invokeAll(tasks)) {
-        result.get();
-      }
-    } finally {
-      pool.shutdownNow();
-    }
   }
 }
