@@ -1,5 +1,7 @@
 package io.keystay.ring;
 
+import java.util.function.LongSupplier;
+
 /**
  * Routes requests over a {@link HashRing} so that no node takes more than a set multiple of its
  * part, by weight, of the recent traffic. Thread-safe.
@@ -18,10 +20,10 @@ public final class BoundedRing<N> {
   private final HashRing<N> ring;
   private final BoundedLoad load;
 
-  private BoundedRing(HashRing<N> ring, double factor) {
+  BoundedRing(HashRing<N> ring, double factor, LongSupplier clock) {
     this.ring = ring;
     double[] weights = ring.members().stream().mapToDouble(Member::weight).toArray();
-    load = new BoundedLoad(ring.circle(), weights, factor);
+    load = new BoundedLoad(ring.circle(), weights, factor, clock);
   }
 
   /**
@@ -31,7 +33,7 @@ public final class BoundedRing<N> {
    * @throws IllegalArgumentException unless the factor is finite and above 1
    */
   public static <N> BoundedRing<N> over(HashRing<N> ring, double factor) {
-    return new BoundedRing<>(ring, factor);
+    return new BoundedRing<>(ring, factor, System::nanoTime);
   }
 
   /** Returns the node for one request of the key, and counts the request. */
