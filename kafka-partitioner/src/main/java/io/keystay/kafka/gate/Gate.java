@@ -1,0 +1,199 @@
+package io.keystay.kafka.gate;
+
+import io.keystay.kafka.gate.GrowthWatch.Hold;
+import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.kafka.internal.GrowthRecord;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/**
+ * Keeps a consumer from reading a partition that a growth added, until the consumer's group has
+ * committed all that the older partitions held at the cut. For the polling thread.
+ *
+ * <p>A growth is recorded before its partitions exist. So the gate reads the control topic to its
+ * end whenever it is given partitions, and cannot miss the growth that added one. It remembers no
+ * verdict between assignments, so a group that is reset to the start replays in order too.
+ *
+ * <p>Growths in a row need nothing more: each cut covers the partitions that the growth before
+ * added, and those are committed only after their own gate has opened.
+ */
+final class Gate implements AutoCloseable {
+  private static final Duration METADATA_PERIOD = Duration.ofSeconds(1);
+
+  /** Pauses and resumes partitions without the application seeing it. */
+  interface Valve {
+    void shut(Collection<TopicPartition> partitions);
+
+    void open(Collection<TopicPartition> partitions);
+  }
+
+  private final Consumer<?, ?> consumer;
+  private final Valve valve;
+  private final GateConfig config;
+  private final Connection kafka;
+  private final GrowthWatch watch;
+  private final IdleCommits idleCommits;
+  private final MisplacementCheck misplacements;
+
+  /** Assigned, and shut until they are known to exist and the control topic has been read. */
+  private final Set<TopicPartition> arrivals = new HashSet<>();
+
+  /** Sent to their beginning, which happens once, so that a later seek by the caller stands. */
+  private final Set<TopicPartition> started = new HashSet<>();
+
+  private final Map<TopicPartition, Hold> holds = new HashMap<>();
+  private boolean admissionFailed;
+  private long metadataDue = System.nanoTime();
+
+  Gate(Consumer<?, ?> consumer, Valve valve, KeyTap<?> keys, GateConfig config) {
+    this.consumer = consumer;
+    this.valve = valve;
+    this.config = config;
+    this.kafka = Connection.open(config.consumerConfig());
+    try {
+      this.watch = new GrowthWatch(kafka, config);
+    } catch (RuntimeException e) {
+      kafka.close();
+      throw e;
+    }
+    this.idleCommits = new IdleCommits(consumer);
+    this.misplacements = new MisplacementCheck(consumer, keys, kafka, config);
+  }
+
+  boolean isShut(TopicPartition partition) {
+    return arrivals.contains(partition) || holds.containsKey(partition);
+  }
+
+  /** If this throws, the partitions stay shut and the next poll tries again. */
+  void assigned(Collection<TopicPartition> partitions) {
+    arrivals.addAll(partitions);
+    valve.shut(partitions);
+    admitArrivals();
+  }
+
+  void removed(Collection<TopicPartition> partitions) {
+    for (TopicPartition partition : partitions) {
+      arrivals.remove(partition);
+      started.remove(partition);
+      Optional.ofNullable(holds.remove(partition)).ifPresent(Hold::end);
+    }
+    idleCommits.removeAll(partitions);
+    misplacements.forget(partitions);
+  }
+
+  void beforePoll() {
+    boolean due = System.nanoTime() - metadataDue >= 0;
+    if (admissionFailed || (due && !arrivals.isEmpty())) {
+      admitArrivals();
+    }
+    Map<String, GrowthHistory> histories = watch.histories();
+    openEndedHolds();
+    idleCommits.commitIfDue(histories.keySet());
+    if (due) {
+      if (config.isClassic()) {
+        histories.values().forEach(history -> history.latest().ifPresent(this::askForMetadata));
+      }
+      metadataDue = System.nanoTime() + METADATA_PERIOD.toNanos();
+    }
+    misplacements.learn(histories);
+    misplacements.beforePoll();
+  }
+
+  void afterPoll(ConsumerRecords<?, ?> records) {
+    misplacements.afterPoll(records);
+    idleCommits.removeAll(records.partitions());
+  }
+
+  private void admitArrivals() {
+    admissionFailed = true;
+    Set<String> topics = new HashSet<>(consumer.subscription());
+    consumer.assignment().forEach(partition -> topics.add(partition.topic()));
+    watch.follow(topics);
+    if (!arrivals.isEmpty()) {
+      admit(watch.refresh());
+    }
+    admissionFailed = false;
+  }
+
+  private void admit(Map<String, TopicDescription> existing) {
+    Map<String, GrowthHistory> histories = watch.histories();
+    misplacements.learn(histories);
+    Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(Set.copyOf(arrivals));
+    List<TopicPartition> admitted = new ArrayList<>();
+    for (TopicPartition partition : arrivals) {
+      OffsetAndMetadata commit = commits.get(partition);
+      TopicDescription topic = existing.get(partition.topic());
+      Optional<GrowthRecord> origin =
+          histories
+              .getOrDefault(partition.topic(), GrowthHistory.EMPTY)
+              .origin(partition.partition());
+      boolean exists = topic != null && partition.partition() < topic.partitions().size();
+      boolean newToGroup =
+          topic != null && (!exists || origin.filter(this::groupPredates).isPresent());
+      if (commit == null && newToGroup && !started.contains(partition)) {
+        consumer.seekToBeginning(List.of(partition));
+        started.add(partition);
+      }
+      if (exists) {
+        idleCommits.add(partition, commit);
+        origin.ifPresent(growth -> holds.computeIfAbsent(partition, watch::hold));
+        admitted.add(partition);
+      }
+    }
+    valve.open(admitted.stream().filter(partition -> !holds.containsKey(partition)).toList());
+    admitted.forEach(arrivals::remove);
+  }
+
+  /** Such a group must miss nothing. A younger one starts where its own reset policy says. */
+  private boolean groupPredates(GrowthRecord growth) {
+    return !growth.hasCut() || growth.groups().contains(config.group());
+  }
+
+  private void openEndedHolds() {
+    if (!holds.isEmpty()) {
+      List<TopicPartition> ended =
+          holds.entrySet().stream()
+              .filter(entry -> entry.getValue().isOver())
+              .map(Map.Entry::getKey)
+              .toList();
+      valve.open(ended);
+      ended.forEach(holds::remove);
+    }
+  }
+
+  /**
+   * A classic group notices new partitions only when its leader refreshes its metadata, by default
+   * every five minutes. Asking about a partition that the consumer does not know brings that
+   * forward.
+   */
+  private void askForMetadata(GrowthRecord growth) {
+    Duration moment = Duration.ofMillis(1);
+    try {
+      if (consumer.partitionsFor(growth.topic(), moment).size() < growth.to()) {
+        consumer.endOffsets(List.of(new TopicPartition(growth.topic(), growth.to() - 1)), moment);
+      }
+    } catch (TimeoutException expected) {
+      // Only the question matters.
+    }
+  }
+
+  @Override
+  public void close() {
+    watch.close();
+    kafka.close();
+  }
+}
