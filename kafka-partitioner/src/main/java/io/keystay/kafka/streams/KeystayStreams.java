@@ -1,0 +1,79 @@
+package io.keystay.kafka.streams;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.internal.Connection;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.streams.KafkaClientSupplier;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.KeyQueryMetadata;
+import org.apache.kafka.streams.Topology;
+
+/**
+ * Runs a Kafka Streams application on Keystay's placement, so that it can grow with its state.
+ *
+ * <pre>{@code
+ * properties.put("keystay.base.partitions", "orders:12, *:new");
+ * KafkaStreams streams = KeystayStreams.create(topology, properties);
+ * }</pre>
+ *
+ * <p>Sinks, repartitions, foreign-key joins and {@code queryMetadataForKey} all follow that
+ * placement. The application stops on a misplaced record before it reaches a store. Unless it names
+ * a task assignor, it gets one that leaves tasks where their state is.
+ */
+public final class KeystayStreams {
+  private KeystayStreams() {}
+
+  /**
+   * Takes the place of {@code new KafkaStreams(topology, properties)}. It asks the cluster about
+   * the application's topics, and publishes there what growth must know of the topology.
+   *
+   * @param topology a topology for this instance alone, since its sinks are changed
+   * @param properties the usual settings, and {@code keystay.base.partitions} for the inputs and
+   *     outputs; they are not changed
+   * @throws org.apache.kafka.common.config.ConfigException if a setting would part keys from their
+   *     state
+   * @throws org.apache.kafka.streams.errors.StreamsException if an input is missing, or a growth
+   *     has not ended
+   */
+  public static KafkaStreams create(Topology topology, Properties properties) {
+    return create(topology, properties, new StreamsSettings(properties).getKafkaClientSupplier());
+  }
+
+  /** As {@link #create(Topology, Properties)}, with the application's own clients. */
+  public static KafkaStreams create(
+      Topology topology, Properties properties, KafkaClientSupplier clients) {
+    var settings = new StreamsSettings(properties);
+    try (Connection kafka = Connection.open(settings.clientConfig())) {
+      var launch = new Launch(topology, settings, kafka);
+      return new Placed(topology, launch.prepare(), clients, launch.basesOfStores());
+    } catch (NoSuchMethodError e) {
+      throw Fields.unsupported(e);
+    }
+  }
+
+  /** Streams answers queries by key with murmur2, whatever its producers use. */
+  private static final class Placed extends KafkaStreams {
+    private final Map<String, Base> basesOfStores;
+
+    Placed(
+        Topology topology,
+        Properties properties,
+        KafkaClientSupplier clients,
+        Map<String, Base> basesOfStores) {
+      super(topology, properties, clients);
+      this.basesOfStores = basesOfStores;
+    }
+
+    @Override
+    public <K> KeyQueryMetadata queryMetadataForKey(
+        String store, K key, Headers headers, Serializer<K> keys) {
+      Base base = basesOfStores.get(store);
+      return base == null
+          ? super.queryMetadataForKey(store, key, headers, keys)
+          : queryMetadataForKey(store, key, headers, StreamPartitioners.byKey(keys, base));
+    }
+  }
+}

@@ -1,0 +1,220 @@
+package io.keystay.kafka.streams;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.internal.Manifest;
+import io.keystay.kafka.internal.Manifest.Obstacle;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.TopologyDescription.Node;
+import org.apache.kafka.streams.TopologyDescription.Processor;
+import org.apache.kafka.streams.TopologyDescription.Sink;
+import org.apache.kafka.streams.TopologyDescription.Source;
+
+/** Which topics a topology reads, which stores their records reach, and what would stop growth. */
+final class Survey {
+  /** The stores of a {@link TwoPhase} that hold nothing at a commit. */
+  private static final String STATELESS = "-keystay-parts";
+
+  private final TopologyInternals internals;
+  private final List<Node> nodes;
+  private final Map<String, Integer> repartitionTopics;
+  private final Map<String, StoreInternals> stores;
+  private final Map<String, Set<String>> topicsOfSource = new HashMap<>();
+  private final Map<String, Set<String>> topicsOfStore = new HashMap<>();
+  private final Set<String> afterWindows = new HashSet<>();
+  private final Set<String> placedOtherwise = new HashSet<>();
+  private final List<Obstacle> obstacles = new ArrayList<>();
+
+  /** The cluster's topics are asked for only if the topology subscribes to a pattern. */
+  Survey(Topology topology, StreamsConfig config, Supplier<Set<String>> clusterTopics) {
+    internals = new TopologyInternals(topology, config);
+    nodes = topology.describe().subtopologies().stream().flatMap(s -> s.nodes().stream()).toList();
+    repartitionTopics = internals.repartitionTopics();
+    stores =
+        internals.stores().stream()
+            .filter(store -> !store.name().endsWith(STATELESS))
+            .collect(toMap(StoreInternals::name, store -> store));
+    stores.values().forEach(store -> store.obstacle().ifPresent(obstacles::add));
+    nodes(Source.class)
+        .forEach(source -> topicsOfSource.put(source.name(), read(source, clusterTopics)));
+    nodes(Processor.class).forEach(this::trace);
+    nodes(Source.class).forEach(this::checkKeys);
+    nodes(Sink.class).forEach(this::checkPartitioner);
+  }
+
+  /** Returns the inputs and repartition topics. */
+  Set<String> sources() {
+    Set<String> topics = new TreeSet<>();
+    topicsOfSource.values().forEach(topics::addAll);
+    return topics;
+  }
+
+  boolean isRepartition(String topic) {
+    return repartitionTopics.containsKey(topic);
+  }
+
+  boolean feedsState(String topic) {
+    return topicsOfStore.values().stream().anyMatch(topics -> topics.contains(topic));
+  }
+
+  /** Returns whether a store relies on each record of the topic being at its key's home. */
+  boolean needsGuard(String topic) {
+    return feedsState(topic) && !placedOtherwise.contains(topic);
+  }
+
+  /** Returns the topics whose records reach each store. */
+  Map<String, Set<String>> topicsOfStores() {
+    return Collections.unmodifiableMap(topicsOfStore);
+  }
+
+  /** Splits the sources into sets that must place keys alike, because they meet in stores. */
+  List<Set<String>> copartitioned() {
+    List<Set<String>> sets = new ArrayList<>();
+    sources().forEach(topic -> sets.add(Set.of(topic)));
+    for (Set<String> meeting : topicsOfStore.values()) {
+      Set<String> merged = new TreeSet<>();
+      sets.stream().filter(set -> !Collections.disjoint(set, meeting)).forEach(merged::addAll);
+      sets.removeIf(merged::containsAll);
+      sets.add(merged);
+    }
+    return sets;
+  }
+
+  /** Makes every sink follow the bases, or refuses one that the application set against them. */
+  void placeSinks(Function<String, Base> bases) {
+    for (Sink sink : nodes(Sink.class)) {
+      internals.replaceBuiltInPartitioner(sink.name(), bases);
+      String topic = internals.fullName(sink.topic());
+      if (isRepartition(topic)
+          && internals.customPartitioner(sink.name()).orElse(null)
+              instanceof KeyPartitioner<?, ?> own
+          && !own.baseOf(topic).equals(bases.apply(topic))) {
+        throw new ConfigException(
+            "The topic %s has base %s, but its StreamPartitioner has base %s. Remove that partitioner."
+                .formatted(topic, bases.apply(topic), own.baseOf(topic)));
+      }
+    }
+  }
+
+  Manifest manifest(String application, String isolation, Function<String, Base> bases) {
+    List<Manifest.Source> sources = new ArrayList<>();
+    for (String topic : sources()) {
+      int fixed = repartitionTopics.getOrDefault(topic, 0);
+      sources.add(new Manifest.Source(topic, isRepartition(topic), bases.apply(topic), fixed));
+    }
+    List<Manifest.Store> movable = new ArrayList<>();
+    for (StoreInternals store : stores.values()) {
+      String changelog = store.changelog();
+      Set<String> topics = topicsOfStore.get(store.name());
+      if (changelog != null && topics != null && store.obstacle().isEmpty()) {
+        movable.add(
+            new Manifest.Store(
+                store.name(),
+                changelog,
+                store.layout(afterWindows.contains(store.name())),
+                List.copyOf(topics),
+                store.windowMillis(),
+                store.isCustom()));
+      }
+    }
+    return new Manifest(application, isolation, sources, movable, obstacles);
+  }
+
+  private Set<String> read(Source source, Supplier<Set<String>> clusterTopics) {
+    if (source.topicPattern() == null) {
+      return Set.copyOf(source.topicSet().stream().map(internals::fullName).toList());
+    }
+    obstacles.add(
+        new Obstacle(
+            "The application subscribes to the pattern %s, so its inputs can change unseen."
+                .formatted(source.topicPattern()),
+            "Name each input in the topology."));
+    return Set.copyOf(
+        clusterTopics.get().stream().filter(source.topicPattern().asMatchPredicate()).toList());
+  }
+
+  private void trace(Processor processor) {
+    for (String store : processor.stores()) {
+      if (!stores.containsKey(store)) {
+        continue;
+      }
+      for (Node node : withAncestors(processor)) {
+        for (String topic : topicsOfSource.getOrDefault(node.name(), Set.of())) {
+          topicsOfStore.computeIfAbsent(store, name -> new TreeSet<>()).add(topic);
+        }
+        if (node instanceof Processor earlier && anyIsWindowed(earlier.stores())) {
+          afterWindows.add(store);
+        }
+      }
+    }
+  }
+
+  private boolean anyIsWindowed(Collection<String> names) {
+    return names.stream().map(stores::get).anyMatch(store -> store != null && store.isWindowed());
+  }
+
+  /** Streams places a windowed key by its inner key or by all of it, as the writer was set up. */
+  private void checkKeys(Source source) {
+    for (String topic : topicsOfSource.getOrDefault(source.name(), Set.of())) {
+      if (!isRepartition(topic)
+          && feedsState(topic)
+          && internals.readsWindowedKeys(source.name())) {
+        placedOtherwise.add(topic);
+        obstacles.add(
+            new Obstacle(
+                "Input '%s' has windowed keys, which writers place in more than one way."
+                    .formatted(topic),
+                "Put repartition() between it and the state."));
+      }
+    }
+  }
+
+  private void checkPartitioner(Sink sink) {
+    String topic = internals.fullName(sink.topic());
+    if (!isRepartition(topic) || !feedsState(topic)) {
+      return;
+    }
+    Object custom = internals.customPartitioner(sink.name()).orElse(null);
+    if (custom != null) {
+      placedOtherwise.add(topic);
+      if (!(custom instanceof KeyPartitioner)) {
+        obstacles.add(
+            new Obstacle(
+                "The application's own StreamPartitioner places the keys of '%s'.".formatted(topic),
+                "Remove that partitioner, and reset the application if that moves any key."));
+      }
+    }
+  }
+
+  private <T extends Node> List<T> nodes(Class<T> type) {
+    return nodes.stream().filter(type::isInstance).map(type::cast).toList();
+  }
+
+  private static Collection<Node> withAncestors(Node last) {
+    Map<String, Node> seen = new HashMap<>();
+    Deque<Node> open = new ArrayDeque<>(List.of(last));
+    while (!open.isEmpty()) {
+      Node node = open.remove();
+      if (seen.put(node.name(), node) == null) {
+        open.addAll(node.predecessors());
+      }
+    }
+    return seen.values();
+  }
+}
