@@ -1,0 +1,23 @@
+package io.keystay.examples.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keystay.testkit.Broker;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import org.junit.jupiter.api.Test;
+
+class GrowLiveTopicIT {
+  @Test
+  void run_onARealBroker_losesAndReordersNothing() {
+    var output = new ByteArrayOutputStream();
+
+    GrowLiveTopic.run(Broker.shared(), new PrintStream(output, true, UTF_8));
+
+    assertThat(output.toString(UTF_8))
+        .contains("from 12 to 13 partitions", "Group 'billing' has a gate.")
+        .containsPattern("[1-3]\\d of 260 keys moved")
+        .contains(" 0 are missing; 0 keys were out of order.");
+  }
+}
