@@ -2,6 +2,7 @@ package io.keystay.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keystay.cli.grow.GrowCommand;
 import io.keystay.kafka.Base;
 import java.io.PrintWriter;
 import java.util.ResourceBundle;
@@ -20,7 +21,7 @@ import picocli.CommandLine.TypeConversionException;
     mixinStandardHelpOptions = true,
     sortOptions = false,
     versionProvider = KeystayCommand.Version.class,
-    subcommands = {CommandLine.HelpCommand.class})
+    subcommands = {GrowCommand.class, CommandLine.HelpCommand.class})
 public final class KeystayCommand {
   private KeystayCommand() {}
 

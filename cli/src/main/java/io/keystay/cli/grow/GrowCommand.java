@@ -1,0 +1,128 @@
+package io.keystay.cli.grow;
+
+import io.keystay.cli.BrokerOptions;
+import io.keystay.cli.CommandException;
+import io.keystay.kafka.Base;
+import io.keystay.kafka.growth.GrowthPlan;
+import io.keystay.kafka.growth.GrowthRefusedException;
+import io.keystay.kafka.growth.TopicGrowth;
+import io.keystay.kafka.internal.Printable;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** Prints the plan of a growth, and on request runs it. */
+@Command(
+    name = "grow",
+    header = "Adds partitions without losing order or state.",
+    customSynopsis = {
+      "keystay grow --bootstrap-server=HOST:PORT --to=N [--execute] [OPTION...]",
+      "                    (--topic=NAME --base=B|new | --application-id=ID)"
+    },
+    description = {
+      "Grows a live topic, or all topics of a stopped Kafka Streams application. Without --execute"
+          + " it checks them, prints the plan and changes nothing. If it is killed or fails, run"
+          + " the same command again.",
+      ""
+    })
+public final class GrowCommand implements Runnable {
+  @Spec private CommandSpec command;
+  @Mixin private BrokerOptions broker;
+
+  @Option(names = "--topic", paramLabel = "NAME", description = "The live topic to grow.")
+  private @Nullable String topic;
+
+  @Option(
+      names = "--base",
+      paramLabel = "B|new",
+      description = "The topic's base, as in its producers' keystay.base.partitions.")
+  private @Nullable Base base;
+
+  @Option(
+      names = "--to",
+      paramLabel = "N",
+      required = true,
+      description = "The number of partitions afterwards.")
+  private int partitions;
+
+  @Option(names = "--execute", description = "Run the plan.")
+  private boolean execute;
+
+  @Option(
+      names = "--wait-seconds",
+      paramLabel = "S",
+      description =
+          "The largest metadata.max.age.ms plus delivery.timeout.ms among the topic's producers."
+              + " Moved keys wait this long. Default: 420, which suits Kafka's defaults.")
+  private @Nullable Integer waitSeconds;
+
+  @Option(
+      names = "--allow-ungated",
+      paramLabel = "GROUP",
+      description = "Accept that this group may see moved keys out of order. Repeatable.")
+  private List<String> ungatedGroups = new ArrayList<>();
+
+  @Override
+  public void run() {
+    GrowthPlan plan = plan();
+    PrintWriter out = command.commandLine().getOut();
+    plan.toString().lines().map(Printable::text).forEach(out::println);
+    if (plan.steps().isEmpty()) {
+      out.println("Nothing is left to do.");
+      return;
+    }
+    out.println();
+    if (execute) {
+      execute(plan, out);
+    } else {
+      out.println("Nothing has been changed. Add --execute to run this plan.");
+    }
+  }
+
+  private GrowthPlan plan() {
+    if (partitions < 1) {
+      throw usage("--to takes a number of partitions, 1 or more");
+    }
+    if (topic == null) {
+      throw usage("Give --topic");
+    }
+    return growthOfTopic(topic).plan(broker.connect());
+  }
+
+  private TopicGrowth growthOfTopic(String name) {
+    if (base == null) {
+      throw usage("--topic needs --base: the base that the topic's producers use, or 'new'");
+    }
+    TopicGrowth growth = TopicGrowth.of(name, base, partitions).allowingUngated(ungatedGroups);
+    if (waitSeconds != null && waitSeconds < 0) {
+      throw usage("--wait-seconds cannot be negative");
+    }
+    return waitSeconds == null ? growth : growth.waitingFor(Duration.ofSeconds(waitSeconds));
+  }
+
+  private static void execute(GrowthPlan plan, PrintWriter out) {
+    try (var printer = new StepPrinter(out, plan.steps().size())) {
+      plan.execute(printer);
+    } catch (GrowthRefusedException withItsOwnRemedy) {
+      throw withItsOwnRemedy;
+    } catch (KafkaException e) {
+      throw new CommandException(
+          "The growth has not ended; run the same command again once this is mended: "
+              + e.getMessage());
+    }
+    out.println("Done.");
+  }
+
+  private ParameterException usage(String problem) {
+    return new ParameterException(command.commandLine(), problem);
+  }
+}

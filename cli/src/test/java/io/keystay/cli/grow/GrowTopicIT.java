@@ -1,0 +1,77 @@
+package io.keystay.cli.grow;
+
+import static io.keystay.testkit.Broker.join;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keystay.cli.Cli;
+import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.testkit.Broker;
+import io.keystay.testkit.Traffic;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class GrowTopicIT {
+  private final Broker broker = Broker.shared();
+  private final String topic = broker.createTopic(broker.uniqueName("payments"), 3);
+
+  @BeforeEach
+  void writeWithKafkasDefault() {
+    broker.send(topic, Map.of(), Traffic.keys(100));
+  }
+
+  @Test
+  void grow_withoutExecute_printsThePlanAndChangesNothing() {
+    assertThat(grow("--base", 3).output())
+        .contains("from 3 to 4 partitions", "follow base 3", "3. Wait 420 s", "Add --execute");
+    assertThat(broker.partitionCount(topic)).isEqualTo(3);
+  }
+
+  @Test
+  void grow_executedTwice_growsOnce() {
+    assertThat(grow("--base", 3, "--wait-seconds", 1, "--execute").output())
+        .containsSubsequence("[2/4] Add partition 3.", "[3/4] Wait 1 s", "[4/4]", "Done.");
+    assertThat(grow("--base", 3, "--execute").output()).contains("Nothing is left to do.");
+
+    assertThat(broker.partitionCount(topic)).isEqualTo(4);
+    try (var kafka = Connection.open(broker.clientConfig())) {
+      var cut = GrowthHistory.read(kafka, topic).latest().orElseThrow().cut();
+      assertThat(cut.stream().mapToLong(Long::longValue).sum()).isEqualTo(100);
+    }
+  }
+
+  @Test
+  void grow_wrongBase_isRefused() {
+    assertThat(grow("--base", "new", "--execute").failure()).contains("does not follow base new");
+    assertThat(broker.partitionCount(topic)).isEqualTo(3);
+  }
+
+  @Test
+  void grow_groupWithoutAGate_isNamedAsTextAndCanBeAllowed() {
+    String group = topic + ",\033[2J";
+    var commit = Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(0));
+    Connection.retrying(() -> join(broker.admin().alterConsumerGroupOffsets(group, commit).all()));
+
+    assertThat(grow("--base", 3).failure()).contains(topic + ",\\u{1b}[2J", "--allow-ungated");
+    assertThat(grow("--base", 3, "--allow-ungated", group).output()).doesNotContain("\033");
+  }
+
+  @Test
+  void grow_wrongCommandLine_namesTheOption() {
+    assertThat(grow().failure()).contains("needs --base");
+    assertThat(grow("--base", 3, "--wait-seconds", -1).failure()).contains("--wait-seconds");
+    assertThat(Cli.run("grow", "--to", 4).failure()).contains("--topic");
+    assertThat(Cli.run("grow", "--topic", topic, "--to", 0).failure()).contains("--to takes");
+  }
+
+  private Cli grow(Object... options) {
+    Stream<Object> always =
+        Stream.of(
+            "grow", "--bootstrap-server", broker.bootstrapServers(), "--topic", topic, "--to", 4);
+    return Cli.run(Stream.concat(always, Stream.of(options)).toArray());
+  }
+}
