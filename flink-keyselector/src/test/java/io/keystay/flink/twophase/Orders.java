@@ -1,13 +1,13 @@
 package io.keystay.flink.twophase;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.summingLong;
+
 import io.keystay.testkit.KeyStreams;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
-import org.apache.flink.api.common.eventtime.Watermark;
-import org.apache.flink.api.common.eventtime.WatermarkGenerator;
-import org.apache.flink.api.common.eventtime.WatermarkOutput;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.functions.windowing.ProcessWindowFunction;
@@ -70,21 +70,17 @@ public final class Orders {
     return orders;
   }
 
-  /** Returns watermarks that depend on the records alone, so that lateness is repeatable. */
-  static WatermarkStrategy<Order> watermarks(int lag) {
-    return WatermarkStrategy.<Order>forGenerator(
-            context ->
-                new WatermarkGenerator<>() {
-                  @Override
-                  public void onEvent(Order order, long time, WatermarkOutput output) {
-                    if (order.amount() % 10 == 0) {
-                      output.emitWatermark(new Watermark(time - lag - 1));
-                    }
-                  }
+  /** Returns each customer's total. */
+  static Map<String, Long> totals(List<Order> orders) {
+    return orders.stream().collect(groupingBy(Order::customerId, summingLong(Order::amount)));
+  }
 
-                  @Override
-                  public void onPeriodicEmit(WatermarkOutput output) {}
-                })
-        .withTimestampAssigner((order, none) -> order.time());
+  /** Returns the totals in windows of a second, named as {@link Labelled} does. */
+  static Map<String, Long> totalsBySecond(List<Order> orders) {
+    return orders.stream()
+        .collect(
+            groupingBy(
+                order -> order.customerId() + "@" + Math.floorDiv(order.time(), 1_000) * 1_000,
+                summingLong(Order::amount)));
   }
 }

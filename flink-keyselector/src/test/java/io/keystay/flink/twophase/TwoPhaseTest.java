@@ -1,6 +1,7 @@
 package io.keystay.flink.twophase;
 
 import static java.time.Duration.ofSeconds;
+import static org.apache.flink.util.Preconditions.checkArgument;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -27,12 +28,14 @@ import org.apache.flink.streaming.api.windowing.assigners.WindowStagger;
 import org.apache.flink.streaming.api.windowing.triggers.CountTrigger;
 import org.apache.flink.streaming.api.windowing.triggers.Trigger;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is settled before a job runs. */
+@Tag("both-versions")
 class TwoPhaseTest {
   private static final Order ORDER = new Order("ada", 5, 0);
 
@@ -69,6 +72,18 @@ class TwoPhaseTest {
     assertThatExceptionOfType(InvalidProgramException.class)
         .isThrownBy(
             () -> TwoPhase.keyBy(orders, order -> DayOfWeek.MONDAY).aggregate(new Revenue()));
+  }
+
+  @Test
+  void aggregate_unalignedCheckpoints_holdRecordsInFlightButNoParts() {
+    env.enableCheckpointing(1_000).getCheckpointConfig().enableUnalignedCheckpoints();
+
+    byCustomer.aggregate(new Revenue());
+
+    assertThat(env.getStreamGraph().getStreamNodes())
+        .flatExtracting(StreamNode::getInEdges)
+        .extracting(edge -> edge.getPartitioner() + " " + edge.supportsUnalignedCheckpoints())
+        .containsExactlyInAnyOrder("BOUNDED LOAD true", "HASH false");
   }
 
   @Test
@@ -125,6 +140,60 @@ class TwoPhaseTest {
         };
 
     assertThatCode(() -> check(maximum).tryOn(ORDER)).doesNotThrowAnyException();
+  }
+
+  @Test
+  void mergeCheck_accumulatorStartsFromABonus_fails() {
+    var withBonus =
+        new Revenue() {
+          private static final long serialVersionUID = 1L;
+
+          @Override
+          public long[] createAccumulator() {
+            return new long[] {100};
+          }
+        };
+
+    assertThatIllegalStateException()
+        .isThrownBy(() -> check(withBonus).tryOn(ORDER))
+        .withMessageContaining("would count once for each part");
+  }
+
+  @Test
+  void mergeCheck_mergeCannotTakeAnEmptyAccumulator_passes() {
+    var picky =
+        new Revenue() {
+          private static final long serialVersionUID = 1L;
+
+          @Override
+          public long[] merge(long[] first, long[] second) {
+            checkArgument(second[0] != 0);
+            return super.merge(first, second);
+          }
+        };
+
+    assertThatCode(() -> check(picky).tryOn(ORDER)).doesNotThrowAnyException();
+  }
+
+  @Test
+  void mergeCheck_accumulatorHoldsTheLatestClockReading_passes() {
+    var lastSeen =
+        new Revenue() {
+          private static final long serialVersionUID = 1L;
+          private long clock;
+
+          @Override
+          public long[] add(Order order, long[] time) {
+            return new long[] {++clock};
+          }
+
+          @Override
+          public long[] merge(long[] first, long[] second) {
+            return first[0] >= second[0] ? first : second;
+          }
+        };
+
+    assertThatCode(() -> check(lastSeen).tryOn(ORDER)).doesNotThrowAnyException();
   }
 
   private MergeCheck<Order, long[]> check(AggregateFunction<Order, long[], Long> function) {
