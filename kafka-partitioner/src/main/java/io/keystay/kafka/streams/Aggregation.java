@@ -37,25 +37,28 @@ record Aggregation<K, V, A>(
     return merged;
   }
 
-  /**
-   * Fails on an initial value that would count once for each part, such as 100 for a sum. The first
-   * merge may change how an aggregate is stored, so only a change in the second proves that.
-   */
+  /** Fails on an initial value that would count once for each part, such as 100 for a sum. */
   void checkInitializer(K key, A part, String topic) {
-    if (initializer.apply() == null) {
-      return;
+    if (initializer.apply() != null && initialValuesAddUp(key, part, topic)) {
+      throw refusal("its initial value is not empty, and would count once for each part");
     }
+  }
+
+  /** The first merge may change how an aggregate is stored, so this looks at the second. */
+  private boolean initialValuesAddUp(K key, A part, String topic) {
     Headers headers = new Record<>(key, part, 0).headers();
     Function<A, byte[]> bytes = value -> serde.serializer().serialize(topic, headers, value);
-    byte[] original = bytes.apply(part);
-    A copy = serde.deserializer().deserialize(topic, headers, original);
-    copy = merge(key, initializer.apply(), copy);
-    byte[] first = bytes.apply(copy);
-    byte[] second = bytes.apply(merge(key, initializer.apply(), copy));
-    boolean repeatable =
-        Arrays.equals(bytes.apply(initializer.apply()), bytes.apply(initializer.apply()));
-    if (repeatable && !Arrays.equals(original, first) && !Arrays.equals(first, second)) {
-      throw refusal("its initial value is not empty, and would count once for each part");
+    try {
+      byte[] original = bytes.apply(part);
+      A copy = serde.deserializer().deserialize(topic, headers, original);
+      copy = merge(key, initializer.apply(), copy);
+      byte[] first = bytes.apply(copy);
+      byte[] second = bytes.apply(merge(key, initializer.apply(), copy));
+      return Arrays.equals(bytes.apply(initializer.apply()), bytes.apply(initializer.apply()))
+          && !Arrays.equals(original, first)
+          && !Arrays.equals(first, second);
+    } catch (RuntimeException expected) {
+      return false; // An initial value need not merge or serialize: no part is one.
     }
   }
 

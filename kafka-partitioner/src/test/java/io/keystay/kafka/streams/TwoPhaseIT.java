@@ -160,6 +160,42 @@ class TwoPhaseIT {
             assertThat(values).allMatch(value -> sent.get(Integer.parseInt(value)).equals(key)));
   }
 
+  /** Nothing commits or fires but the hand-over itself, and then the shutdown. */
+  @Test
+  void aggregate_tasksMoveWhileTheyHoldParts_countsEachRecordOnce() {
+    var calls = new AtomicInteger();
+    KTable<String, Long> views =
+        TwoPhase.groupByKey(clicks, "views", TEXT, TEXT)
+            .maxDelay(NEVER)
+            .aggregate(
+                () -> 0L,
+                (key, value, count) -> {
+                  calls.incrementAndGet();
+                  return count + 1;
+                },
+                (key, a, b) -> a + b,
+                Serdes.Long());
+    String output = sink(views, "out");
+    KafkaStreams streams = start(Map.of(COMMIT_INTERVAL_MS_CONFIG, NEVER.toMillis()));
+    send(KeyStreams.zipf(1.2, 500, 3_000, 5));
+    Await.until("the first phase to hold everything", () -> calls.get() == sent.size());
+
+    streams.addStreamThread();
+    Await.until(
+        "both threads to have tasks",
+        () ->
+            streams.state() == KafkaStreams.State.RUNNING
+                && streams.metadataForLocalThreads().stream()
+                    .noneMatch(thread -> thread.activeTasks().isEmpty()));
+    send(KeyStreams.zipf(1.2, 500, 3_000, 5));
+    Await.until("the first phase to hold the rest", () -> calls.get() >= sent.size());
+    stop();
+    start(Map.of());
+
+    awaitCounts(output);
+    assertThat(failures).isEmpty();
+  }
+
   @Test
   void count_betweenCommits_arrivesAfterMaxDelay() {
     String output = sink(TwoPhase.groupByKey(clicks, "views", TEXT, TEXT).count(), "out");
@@ -203,7 +239,7 @@ class TwoPhaseIT {
     return topic;
   }
 
-  private void start(Map<String, ?> settings) {
+  private KafkaStreams start(Map<String, ?> settings) {
     var properties = new Properties();
     properties.putAll(broker.clientConfig());
     properties.put(StreamsConfig.APPLICATION_ID_CONFIG, application);
@@ -222,6 +258,7 @@ class TwoPhaseIT {
         });
     instances.add(streams);
     streams.start();
+    return streams;
   }
 
   /** Each record's value is its number, and its timestamp is out of order. */
