@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.keystay.testkit.Broker;
+import io.keystay.testkit.Routing;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -75,8 +76,7 @@ class KeystayPartitionerIT {
 
     send(settings, Collections.nCopies(12_000, "celebrity"));
 
-    assertThat(counts(broker.readAll(topic).stream().map(r -> r.partition()).toList()).values())
-        .allSatisfy(load -> assertThat(load).isLessThanOrEqualTo(1_250));
+    assertThat(Routing.of(broker, topic).peakOverMean()).isLessThanOrEqualTo(1.25);
   }
 
   @Test

@@ -13,11 +13,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 
 /** Streams of keys, one entry a record. The seed picks both the order and the keys' names. */
 public final class KeyStreams {
+  private static final String BYTE_ORDER_MARK = "\uFEFF";
+
   private KeyStreams() {}
 
   /** Returns records whose keys are all equally likely. */
@@ -38,12 +42,19 @@ public final class KeyStreams {
     return draw(exponent, keys, records, seed, record -> record / period * 101);
   }
 
-  /** Reads a key a line from a file, which is gzipped if its name ends in {@code .gz}. */
+  /** Reads a key a line from a UTF-8 file, which is gzipped if its name ends in {@code .gz}. */
   public static List<String> read(Path file) {
+    return read(file, keys -> keys);
+  }
+
+  /** Reads only as much of a file as the selection needs. Empty lines are not keys. */
+  public static List<String> read(Path file, UnaryOperator<Stream<String>> selection) {
     try (InputStream raw = Files.newInputStream(file);
         InputStream in = file.toString().endsWith(".gz") ? new GZIPInputStream(raw) : raw;
-        var reader = new BufferedReader(new InputStreamReader(in, UTF_8))) {
-      return reader.lines().toList();
+        var reader = new BufferedReader(new InputStreamReader(in, UTF_8.newDecoder()))) {
+      Stream<String> lines =
+          reader.lines().map(line -> line.startsWith(BYTE_ORDER_MARK) ? line.substring(1) : line);
+      return selection.apply(lines.filter(line -> !line.isEmpty())).toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

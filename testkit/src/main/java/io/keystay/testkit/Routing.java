@@ -28,6 +28,15 @@ public final class Routing {
         keys, slots, keys.stream().map(key -> key.getBytes(UTF_8)).mapToInt(router).toArray());
   }
 
+  /** Reads a topic whose keys are text. Its records come in no order across partitions. */
+  public static Routing of(Broker broker, String topic) {
+    var records = broker.readAll(topic);
+    return new Routing(
+        records.stream().map(record -> new String(record.key(), UTF_8)).toList(),
+        broker.partitionCount(topic),
+        records.stream().mapToInt(record -> record.partition()).toArray());
+  }
+
   /** Returns the records of the fullest slot over the mean. */
   public double peakOverMean() {
     return worstStretch(slotOfRecord.length);
