@@ -1,0 +1,69 @@
+package io.keystay.kafka.soak;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keystay.testkit.Ledger;
+import io.keystay.testkit.Ledger.Entry;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A file that all processes of a soak append to, which gives their acknowledgements and deliveries
+ * one order. A line that a kill has torn lacks its end mark, and is skipped.
+ */
+final class Journal {
+  private static final Pattern LINE = Pattern.compile("\n(acknowledged|delivered) ([^\n;]+);");
+
+  private final Path file;
+  private FileOutputStream out;
+  private long bytesRead;
+
+  Journal(Path directory) {
+    this.file = directory.resolve("journal");
+  }
+
+  void acknowledged(Entry entry) {
+    append("acknowledged", entry);
+  }
+
+  void delivered(Entry entry) {
+    append("delivered", entry);
+  }
+
+  private synchronized void append(String event, Entry entry) {
+    try {
+      if (out == null) {
+        out = new FileOutputStream(file.toFile(), /* append= */ true);
+      }
+      out.write(("\n" + event + " " + entry + ";").getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Enters in the ledger what has been written since the last call. */
+  void readInto(Ledger ledger) {
+    try (var in = new RandomAccessFile(file.toFile(), "rw")) {
+      byte[] fresh = new byte[Math.toIntExact(in.length() - bytesRead)];
+      in.seek(bytesRead);
+      in.readFully(fresh);
+      int end = 0;
+      for (Matcher line = LINE.matcher(new String(fresh, UTF_8)); line.find(); end = line.end()) {
+        Entry entry = Entry.parse(line.group(2));
+        if (line.group(1).equals("acknowledged")) {
+          ledger.acknowledged(entry);
+        } else {
+          ledger.delivered(entry);
+        }
+      }
+      bytesRead += end;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
