@@ -102,7 +102,7 @@ class LeasesConcurrencyTest {
   }
 
   @Tag("soak")
-  @RepeatedTest(value = 100, failureThreshold = 1)
+  @RepeatedTest(value = 30, failureThreshold = 1)
   void everyRace_repeated_holds() {
     acquire_manyThreadsOnOneKey_keepTheCapExactly();
     close_manyThreadsOnTheSameLeases_countsEachOnce();

@@ -88,6 +88,12 @@ public final class NodeLookupComparison implements Comparison {
   }
 
   private static void otherSetUps(Setup setup, Report report) throws IOException, RunnerException {
+    report.paragraph(
+        """
+        Two limits show. On long keys nearly all the time is reading and hashing the key, which placement
+        fixes. From about 100 nodes the table outgrows the core's cache, and its one read waits for
+        memory. Fewer points a node shrink it, and `byte[]` keys save encoding the text.
+        """);
     report.table("other set-ups, " + setup.jdkName(), "ns");
     var ten = new Workload(10, KeyShape.ID);
     report.row("Keystay, `byte[]` keys; " + ten, time(setup, ten, NamedRing.KEYSTAY, "bytes"));
