@@ -10,8 +10,14 @@ import java.util.function.Predicate;
  * <p>Keys only move to new partitions. So a partition was ever a key's home if and only if it was
  * so at the first count that had the partition, and one placement answers for all earlier counts.
  * The last such placement is kept, so give the sightings in partition order.
+ *
+ * <p>A ring for every count would take time quadratic in the partitions. So above 64, only 32
+ * counts are tried in each doubling, and the keys that they leave in doubt pass. No rightly placed
+ * key fails, and a stray record's chance of passing rises by at most one in 32.
  */
 final class EverHome implements Predicate<Sighting> {
+  private static final int COUNTS_PER_DOUBLING = 32;
+
   private final Placement now;
   private Placement then;
 
@@ -28,9 +34,16 @@ final class EverHome implements Predicate<Sighting> {
     if (home < firstCount) {
       return home == sighting.partition;
     }
-    if (then.partitions() != firstCount) {
-      then = Placement.of(base, firstCount);
+    int count = Math.min(roundUp(firstCount), now.partitions());
+    if (then.partitions() != count) {
+      then = Placement.of(base, count);
     }
-    return sighting.isAtHome(then);
+    home = then.partitionOf(sighting.key);
+    return home == sighting.partition || home >= firstCount;
+  }
+
+  private int roundUp(int count) {
+    int step = Math.max(1, Integer.highestOneBit(count) / COUNTS_PER_DOUBLING);
+    return count == now.base().partitions() ? count : (count + step - 1) / step * step;
   }
 }

@@ -37,6 +37,10 @@ public final class TopicAudit {
     return new TopicAudit(sample);
   }
 
+  public TopicSample sample() {
+    return sample;
+  }
+
   /** Returns the writers that were found. A record that fits two counts for the first. */
   public List<Finding> findings() {
     return attribution.explained().entrySet().stream()

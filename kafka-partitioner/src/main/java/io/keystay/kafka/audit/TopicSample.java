@@ -53,12 +53,7 @@ public final class TopicSample {
     try (var recent = new RecentRecords(clientConfig, topic, records, floor)) {
       var sample = new TopicSample(topic, recent.partitions());
       Arrays.setAll(sample.weights, recent::weight);
-      long offsets = recent.offsets();
-      recent.forEach(
-          entry -> {
-            sample.add(entry);
-            progress.accept(sample.total, offsets);
-          });
+      recent.forEach(sample::add, progress);
       return sample;
     }
   }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecentRecords implements AutoCloseable {
   private static final int BUFFERED_RECORDS = 200_000;
   private static final int BUFFERED_BYTES = 32 << 20;
+  private static final int RECORDS_PER_UPDATE = 1_000;
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** A record without its value. */
@@ -70,11 +72,6 @@ public final class RecentRecords implements AutoCloseable {
     return windows.size();
   }
 
-  /** Returns how many offsets the windows span. Not every offset holds a committed record. */
-  public long offsets() {
-    return windows.stream().mapToLong(window -> window.length).sum();
-  }
-
   /** Returns how many of a partition's records each one of its window stands for. */
   public double weight(int partition) {
     Window window = windows.get(partition);
@@ -88,12 +85,21 @@ public final class RecentRecords implements AutoCloseable {
 
   /** Reads the windows, each in offset order. Call it once. */
   public void forEach(Consumer<Entry> action) {
+    forEach(action, (done, total) -> {});
+  }
+
+  /** Also tells of the records read and the offsets to read, not all of which hold one. */
+  public void forEach(Consumer<Entry> action, BiConsumer<Long, Long> progress) {
+    long offsets = windows.stream().mapToLong(window -> window.length).sum();
     List<Window> open = windows.stream().filter(window -> window.length > 0).toList();
     consumer.assign(open.stream().map(window -> window.partition).toList());
     open.forEach(window -> consumer.seek(window.partition, window.end - window.length));
     Queue<Window> turns = new PriorityQueue<>(comparingDouble(Window::progress));
     open.stream().filter(this::fill).forEach(turns::add);
-    while (!turns.isEmpty()) {
+    for (long done = 0; !turns.isEmpty(); done++) {
+      if (done % RECORDS_PER_UPDATE == 0) {
+        progress.accept(done, offsets);
+      }
       Window window = turns.remove();
       action.accept(window.buffer.remove());
       if (window.buffer.size() == bufferLimit - 1 && !window.fetched) {

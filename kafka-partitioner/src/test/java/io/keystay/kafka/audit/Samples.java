@@ -1,0 +1,55 @@
+package io.keystay.kafka.audit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.internal.RecentRecords;
+import java.time.Duration;
+import java.util.function.ToIntFunction;
+import java.util.zip.CRC32;
+
+/** Builds the sample of a topic that producers write one after another, an hour apart. */
+final class Samples {
+  private final TopicSample sample;
+  private long now;
+  private int records;
+
+  Samples(int partitions) {
+    sample = new TopicSample("orders", partitions);
+  }
+
+  static ToIntFunction<byte[]> stock(int partitions) {
+    return Placement.stock(partitions)::partitionOf;
+  }
+
+  static ToIntFunction<byte[]> keystay(String base, int partitions) {
+    return Placement.of(Base.parse(base), partitions)::partitionOf;
+  }
+
+  static ToIntFunction<byte[]> crc32(int partitions) {
+    return key -> {
+      var crc = new CRC32();
+      crc.update(key);
+      return (int) (crc.getValue() % partitions);
+    };
+  }
+
+  /** Adds records with keys that the sample has not seen. */
+  Samples write(int count, ToIntFunction<byte[]> partitioner) {
+    now += Duration.ofHours(1).toMillis();
+    for (int i = 0; i < count; i++) {
+      byte[] key = ("key-" + records++).getBytes(UTF_8);
+      sample.add(new RecentRecords.Entry(partitioner.applyAsInt(key), records, now, key));
+    }
+    return this;
+  }
+
+  TopicAudit audit() {
+    return TopicAudit.of(sample);
+  }
+
+  PlacementCheck check(String base) {
+    return PlacementCheck.of(sample, Placement.of(Base.parse(base), sample.partitions()));
+  }
+}

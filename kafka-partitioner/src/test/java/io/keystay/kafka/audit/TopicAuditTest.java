@@ -1,0 +1,114 @@
+package io.keystay.kafka.audit;
+
+import static io.keystay.kafka.audit.ClientHash.CRC32;
+import static io.keystay.kafka.audit.ClientHash.MURMUR2;
+import static io.keystay.kafka.audit.Samples.crc32;
+import static io.keystay.kafka.audit.Samples.keystay;
+import static io.keystay.kafka.audit.Samples.stock;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keystay.kafka.Base;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TopicAuditTest {
+  @ParameterizedTest
+  @ValueSource(ints = {2, 12, 64, 500})
+  void findings_oneClient(int partitions) {
+    TopicAudit java = new Samples(partitions).write(2_000, stock(partitions)).audit();
+    TopicAudit librdkafka = new Samples(partitions).write(2_000, crc32(partitions)).audit();
+
+    assertThat(writers(java)).containsExactly(new Writer.Modulo(MURMUR2, partitions));
+    assertThat(java.alternatives()).isEmpty();
+    assertThat(java.adoptionBase()).contains(Base.of(partitions));
+    assertThat(writers(librdkafka)).containsExactly(new Writer.Modulo(CRC32, partitions));
+    assertThat(librdkafka.adoptionBase()).isEmpty();
+  }
+
+  @Test
+  void findings_keystay_recoversEveryBase() {
+    for (int partitions = 2; partitions <= 16; partitions++) {
+      for (int count = 0; count < partitions; count++) {
+        Base base = count == 0 ? Base.NEW : Base.of(count);
+        TopicAudit audit =
+            new Samples(partitions).write(1_000, keystay(base.toString(), partitions)).audit();
+
+        assertThat(writers(audit)).as("%d", partitions).containsExactly(new Writer.Keystay(base));
+        assertThat(audit.adoptionBase()).contains(base);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "new, 4, 8, 12, 2000",
+    "new, 4, 8, 12, 30",
+    "6, 6, 7, 12, 2000",
+    "12, 12, 12, 13, 40",
+    "12, 12, 16, 24, 30",
+    "2, 2, 3, 4, 2000",
+    "100, 100, 150, 200, 2000"
+  })
+  void findings_keystayThroughGrowths_isOneWriter(
+      String base, int first, int second, int last, int sinceLast) {
+    TopicAudit audit =
+        new Samples(last)
+            .write(2_000, keystay(base, first))
+            .write(2_000, keystay(base, second))
+            .write(sinceLast, keystay(base, last))
+            .audit();
+
+    assertThat(writers(audit)).containsExactly(new Writer.Keystay(Base.parse(base)));
+    assertThat(audit.unexplained()).isZero();
+    assertThat(audit.adoptionBase()).contains(Base.parse(base));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"12, 13", "6, 12"})
+  void findings_stockThroughAGrowth_adoptsThePresentCount(int before, int after) {
+    TopicAudit audit =
+        new Samples(after).write(2_000, stock(before)).write(1_000, stock(after)).audit();
+
+    assertThat(writers(audit))
+        .containsExactlyInAnyOrder(
+            new Writer.Modulo(MURMUR2, before), new Writer.Modulo(MURMUR2, after));
+    assertThat(audit.adoptionBase()).contains(Base.of(after));
+  }
+
+  @Test
+  void findings_mix_namesEachWriterAndNoBase() {
+    TopicAudit audit =
+        new Samples(12)
+            .write(5_000, stock(12))
+            .write(500, keystay("new", 12))
+            .write(50, crc32(12))
+            .audit();
+
+    assertThat(writers(audit))
+        .containsExactly(
+            new Writer.Modulo(MURMUR2, 12),
+            new Writer.Keystay(Base.NEW),
+            new Writer.Modulo(CRC32, 12));
+    assertThat(audit.adoptionBase()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 12, 500})
+  void findings_randomPartitions_inventsNoWriter(int partitions) {
+    var random = new Random(partitions);
+    TopicAudit audit =
+        new Samples(partitions).write(5_000, key -> random.nextInt(partitions)).audit();
+
+    assertThat(audit.findings()).isEmpty();
+    assertThat(audit.unexplained()).isEqualTo(5_000);
+    assertThat(audit.adoptionBase()).isEmpty();
+  }
+
+  private static List<Writer> writers(TopicAudit audit) {
+    return audit.findings().stream().map(TopicAudit.Finding::writer).toList();
+  }
+}
