@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.keystay.cli</module.name>
+    <jackson.version>2.21.7</jackson.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -56,9 +57,9 @@
       <version>6.2.0</version>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-      <version>2.21.7</version>
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
+      <version>${jackson.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -81,6 +82,12 @@
       <artifactId>kafka-streams</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>${jackson.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -95,6 +102,15 @@
     </resources>
     <plugins>
       <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <keystay.jar>${project.build.directory}/keystay.jar</keystay.jar>
+            <keystay.version>${project.version}</keystay.version>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
           <execution>
@@ -103,6 +119,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/keystay.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -110,6 +127,9 @@
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
+                    <!-- Copies of the Apache licence, which stays at the root of the jar. -->
+                    <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/LICENSE.txt</exclude>
                   </excludes>
                 </filter>
               </filters>

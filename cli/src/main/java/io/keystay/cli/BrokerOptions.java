@@ -37,7 +37,7 @@ import picocli.CommandLine.Spec;
  */
 public final class BrokerOptions {
   private static final int CONNECT_TIMEOUT_MS = 5_000;
-  private static final int ANSWER_TIMEOUT_MS = 15_000;
+  private static final int ANSWER_TIMEOUT_MS = 10_000;
   private static final Pattern ADDRESS =
       Pattern.compile("(?:\\w+://)?\\[?([\\w.:%-]+?)]?:(\\d{1,5})");
 

@@ -3,6 +3,7 @@ package io.keystay.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keystay.kafka.internal.Printable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -52,6 +53,9 @@ public final class Failures {
     if (e instanceof NoSuchFileException) {
       return "no such file or directory";
     }
+    if (e instanceof EOFException) {
+      return "it ends early, as if cut off";
+    }
     if (e instanceof AccessDeniedException) {
       return "permission denied";
     }
@@ -62,7 +66,8 @@ public final class Failures {
     return requireNonNullElse(e.getMessage(), e.getClass().getSimpleName());
   }
 
-  private static void print(PrintWriter err, String message) {
+  /** Prints a message as one line, in which users' text stays text. */
+  public static void print(PrintWriter err, String message) {
     err.println("keystay: " + Printable.text(message.strip().replaceAll("\\s*\n\\s*", " ")));
   }
 }

@@ -2,7 +2,9 @@ package io.keystay.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keystay.cli.audit.AuditCommand;
 import io.keystay.cli.grow.GrowCommand;
+import io.keystay.cli.plan.PlanCommand;
 import io.keystay.kafka.Base;
 import java.io.PrintWriter;
 import java.util.ResourceBundle;
@@ -21,7 +23,12 @@ import picocli.CommandLine.TypeConversionException;
     mixinStandardHelpOptions = true,
     sortOptions = false,
     versionProvider = KeystayCommand.Version.class,
-    subcommands = {GrowCommand.class, CommandLine.HelpCommand.class})
+    subcommands = {
+      PlanCommand.class,
+      AuditCommand.class,
+      GrowCommand.class,
+      CommandLine.HelpCommand.class
+    })
 public final class KeystayCommand {
   private KeystayCommand() {}
 
@@ -48,7 +55,10 @@ public final class KeystayCommand {
         commandLine.usage(err);
         return ExitCode.USAGE;
       }
-      return commandLine.execute(args);
+      int exitCode = commandLine.execute(args);
+      return exitCode == ExitCode.OK && out.checkError()
+          ? Failures.report(new CommandException("Cannot write to standard output."), err)
+          : exitCode;
     } catch (OutOfMemoryError e) {
       return Failures.report(e, err);
     } finally {

@@ -2,6 +2,7 @@ package io.keystay.cli;
 
 import io.keystay.kafka.internal.Printable;
 import java.io.IOException;
+import java.time.Duration;
 import me.tongfei.progressbar.ConsoleProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
@@ -11,17 +12,19 @@ import org.jline.terminal.spi.TerminalProvider;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A progress bar on standard error if that is a terminal, and otherwise nothing. It appears with
- * the first update and is wiped when closed. For one thread.
+ * A progress bar on standard error if that is a terminal, and otherwise nothing. It appears once a
+ * task has lasted a moment, and is wiped when closed. For one thread.
  */
 public final class Progress implements AutoCloseable {
   /** The total of a task whose size is not known. */
   public static final long UNKNOWN = -1;
 
   private static final int WIDTH = 79;
-  private static final boolean ON_TERMINAL = standardErrorIsTerminal();
+  private static final Duration DELAY = Duration.ofMillis(300);
 
   private final ProgressBarBuilder builder;
+  private final long start = System.nanoTime();
+  private boolean due;
   private @Nullable ProgressBar bar;
 
   private Progress(String task) {
@@ -46,14 +49,17 @@ public final class Progress implements AutoCloseable {
   }
 
   public void update(long done, long total) {
-    if (!ON_TERMINAL) {
-      return;
+    if (!due && System.nanoTime() - start > DELAY.toNanos()) {
+      due = true;
+      if (standardErrorIsTerminal()) {
+        var screen = new ConsoleProgressBarConsumer(System.err, WIDTH);
+        builder.setConsumer(screen).setInitialMax(total);
+        bar = builder.startsFrom(done, Duration.ZERO).build();
+      }
     }
-    if (bar == null) {
-      var screen = new ConsoleProgressBarConsumer(System.err, WIDTH);
-      bar = builder.setConsumer(screen).setInitialMax(total).build();
+    if (bar != null) {
+      bar.maxHint(total).stepTo(done);
     }
-    bar.maxHint(total).stepTo(done);
   }
 
   @Override

@@ -2,6 +2,9 @@ package io.keystay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Arrays;
@@ -22,6 +25,15 @@ public record Cli(int exitCode, String out, String err) {
     assertThat(err).isEmpty();
     assertThat(exitCode).isZero();
     return out;
+  }
+
+  /** Returns the {@link #output} of a command that was given {@code --json}. */
+  public JsonNode json() {
+    try {
+      return new ObjectMapper().readTree(output());
+    } catch (JsonProcessingException e) {
+      throw new AssertionError("Not JSON: " + out, e);
+    }
   }
 
   /** Asserts that the command failed with one line on standard error, and returns that line. */

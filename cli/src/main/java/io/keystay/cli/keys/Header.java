@@ -1,0 +1,168 @@
+package io.keystay.cli.keys;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparingLong;
+import static java.util.stream.Collectors.joining;
+
+import io.keystay.cli.CommandException;
+import io.keystay.kafka.internal.Printable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.io.input.CharSequenceReader;
+
+/**
+ * The row of a table that names its columns.
+ *
+ * <p>The column's name settles both where the header is and what separates its cells: each of the
+ * first lines is tried with each separator. A title may hold the name too, so a row is preferred if
+ * it has other names beside it and the row below has its shape.
+ *
+ * @param line the header's line, from 1
+ * @param offset the characters before it
+ * @param column the place of the keys, from 0
+ */
+record Header(int line, int offset, CSVFormat format, List<String> cells, int column) {
+  /** How far down the header may be. */
+  static final int MAX_LINES = 50;
+
+  private static final int NAMES_SHOWN = 12;
+  private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
+  private static final Pattern WORD_BREAKS = Pattern.compile("[\\h\\v_-]");
+
+  /** No byte, so that in a table of one column a key may hold any separator. */
+  private static final String NO_SEPARATOR = "\uffff";
+
+  private static final List<CSVFormat> FORMATS =
+      List.of(NO_SEPARATOR, ", ", "; ", ",", ";", "\t", "|").stream()
+          .map(s -> CSVFormat.RFC4180.builder().setDelimiter(s).get())
+          .toList();
+
+  /** One way to read a line as the header, and the first row below it that is not blank. */
+  private record Reading(
+      int line, int offset, CSVFormat format, List<String> cells, List<String> below) {
+    long names() {
+      return cells.stream().filter(cell -> !Input.isBlank(cell)).count();
+    }
+
+    boolean fitsBelow() {
+      return below.isEmpty() || (below.size() >= width(cells) && width(below) <= width(cells));
+    }
+
+    int merit() {
+      return (names() > 1 ? 2 : 0) + (fitsBelow() ? 1 : 0);
+    }
+
+    List<Integer> columnsWhere(Predicate<String> name) {
+      return IntStream.range(0, cells.size())
+          .filter(i -> name.test(new String(cells.get(i).getBytes(ISO_8859_1), UTF_8).strip()))
+          .boxed()
+          .toList();
+    }
+  }
+
+  /** Finds the header that has the column, whatever its letter case and its spaces. */
+  static Header find(Input input, String column) {
+    String wanted = fold(column);
+    Predicate<String> alike = name -> fold(name).equals(wanted);
+    List<Reading> all = new ArrayList<>();
+    Reading best = null;
+    Matcher breaks = LINE_BREAK.matcher(input.head());
+    for (int line = 1, offset = 0; line <= MAX_LINES; line++, offset = breaks.end()) {
+      for (Reading reading : readings(input.head(), line, offset)) {
+        all.add(reading);
+        if (!reading.columnsWhere(alike).isEmpty()
+            && (best == null || reading.merit() > best.merit())) {
+          best = reading;
+        }
+      }
+      if ((best != null && best.names() > 1 && best.fitsBelow()) || !breaks.find()) {
+        break;
+      }
+    }
+    if (best == null) {
+      throw missing(input, column, all);
+    }
+    List<Integer> exact = best.columnsWhere(column.strip()::equals);
+    List<Integer> columns = exact.isEmpty() ? best.columnsWhere(alike) : exact;
+    if (columns.size() > 1) {
+      throw new CommandException(
+          "Column '%s' is ambiguous in %s: columns %d and %d both have that name. Rename one."
+              .formatted(column, input.name(), columns.get(0) + 1, columns.get(1) + 1));
+    }
+    return new Header(best.line, best.offset, best.format, best.cells, columns.get(0));
+  }
+
+  /** Returns how many cells a row has, not counting blank ones at its end. */
+  static int width(List<String> row) {
+    int width = row.size();
+    while (width > 0 && Input.isBlank(row.get(width - 1))) {
+      width--;
+    }
+    return width;
+  }
+
+  private static List<Reading> readings(String head, int line, int offset) {
+    List<Reading> readings = new ArrayList<>();
+    for (CSVFormat format : FORMATS) {
+      List<List<String>> rows = firstRows(head, offset, format);
+      if (!rows.isEmpty()) {
+        List<String> below = rows.size() > 1 ? rows.get(1) : List.of();
+        readings.add(new Reading(line, offset, format, rows.get(0), below));
+      }
+    }
+    return readings;
+  }
+
+  /** Returns the first two rows that are not blank, or fewer if the format cannot read them. */
+  private static List<List<String>> firstRows(String head, int offset, CSVFormat format) {
+    List<List<String>> rows = new ArrayList<>();
+    try (var parser = format.parse(new CharSequenceReader(head, offset))) {
+      for (CSVRecord record : parser) {
+        if (width(record.toList()) > 0) {
+          rows.add(record.toList());
+        }
+        if (rows.size() != 1) {
+          break;
+        }
+      }
+      return rows;
+    } catch (IOException | UncheckedIOException wrongFormat) {
+      // An unreadable second row is kept as one that fits no header.
+      return rows.isEmpty() ? rows : List.of(rows.get(0), List.of(""));
+    }
+  }
+
+  private static String fold(String name) {
+    String composed = Normalizer.normalize(name, Normalizer.Form.NFKC);
+    return WORD_BREAKS.matcher(composed).replaceAll("").toLowerCase(Locale.ROOT);
+  }
+
+  private static CommandException missing(Input input, String column, List<Reading> readings) {
+    String found =
+        readings.stream()
+            .max(comparingLong(Reading::merit).thenComparingLong(Reading::names))
+            .map(likeliest -> "Line " + likeliest.line + " has " + list(likeliest.cells) + ".")
+            .orElse("It has no rows.");
+    return new CommandException(
+        "There is no column '%s' in the first %d lines of %s. %s"
+            .formatted(column, MAX_LINES, input.name(), found));
+  }
+
+  private static String list(List<String> cells) {
+    return cells.stream()
+        .limit(NAMES_SHOWN)
+        .map(cell -> Printable.key(cell.getBytes(ISO_8859_1)))
+        .collect(joining(", ", "", cells.size() > NAMES_SHOWN ? " and more" : ""));
+  }
+}

@@ -1,0 +1,58 @@
+package io.keystay.cli.plan;
+
+import io.keystay.cli.audit.Adoption;
+import io.keystay.cli.report.Advice;
+import io.keystay.kafka.Base;
+import io.keystay.kafka.KeystayConfig;
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.audit.PlacementCheck;
+import io.keystay.kafka.audit.TopicAudit;
+import io.keystay.kafka.audit.TopicSample;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The settings that carry out a plan, and those to add for bounded load. */
+record PlanAdvice(Advice strict, Advice bounded) {
+  private static final String APPLY =
+      "Give every producer these settings, then add partitions with 'keystay grow':";
+
+  /** Returns the advice for a topic that was not looked at. */
+  static PlanAdvice of(Growth growth, String topic) {
+    String caution =
+        "Base new is for a topic that only Keystay writes. If Kafka's default partitioner has"
+            + " written yours, plan with --base %d. ".formatted(growth.from());
+    return withBase(growth, topic, growth.base(), (growth.base().isNew() ? caution : "") + APPLY);
+  }
+
+  /** Returns the advice for a live topic, which never has a base that would move its keys. */
+  static PlanAdvice of(Growth growth, TopicSample sample) {
+    Base base = growth.base();
+    if (base.partitions() <= sample.partitions()
+        && PlacementCheck.of(sample, Placement.of(base, sample.partitions())).follows()) {
+      return withBase(growth, sample.topic(), base, APPLY);
+    }
+    String mismatch =
+        "Topic %s does not follow base %s, so the figures are for another topic with its keys. "
+            .formatted(sample.topic(), base);
+    TopicAudit audit = TopicAudit.of(sample);
+    Base found = audit.adoptionBase().orElse(null);
+    if (found == null) {
+      return new PlanAdvice(Advice.none(mismatch + Adoption.advise(audit).text()), Advice.none(""));
+    }
+    String instead = "For this topic itself, plan with --base " + found + ". ";
+    return withBase(growth, sample.topic(), found, mismatch + instead + APPLY);
+  }
+
+  private static PlanAdvice withBase(Growth growth, String topic, Base base, String text) {
+    Map<String, String> bounded = new LinkedHashMap<>();
+    bounded.put(KeystayConfig.BOUNDED_TOPICS_CONFIG, topic);
+    bounded.put(KeystayConfig.LOAD_FACTOR_CONFIG, String.valueOf(growth.loadFactor()));
+    return new PlanAdvice(
+        Advice.useBase(topic, base, text),
+        new Advice("For bounded load add these. A key that spills loses its order:", bounded));
+  }
+
+  boolean hasSettings() {
+    return !strict.settings().isEmpty();
+  }
+}

@@ -1,0 +1,88 @@
+package io.keystay.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.keystay.testkit.Broker;
+import io.keystay.testkit.KeyStreams;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs a copy of the packaged jar, far from the build and in a small heap. */
+class JarIT {
+  @TempDir static Path folder;
+
+  @BeforeAll
+  static void copyJar() throws IOException {
+    Files.copy(Path.of(System.getProperty("keystay.jar")), folder.resolve("keystay.jar"));
+  }
+
+  @Test
+  void version_isThatOfTheBuild() throws Exception {
+    assertThat(run("--version", 0).output().strip())
+        .isEqualTo("keystay " + System.getProperty("keystay.version"));
+  }
+
+  @Test
+  void plan_tenMillionDistinctKeys_fitsTheHeap() throws Exception {
+    JsonNode plan =
+        run("plan --from 12 --to 13 --keys - --json --html plan.html", 10_000_000).json();
+
+    assertThat(plan.get("records").asInt()).isEqualTo(10_000_000);
+    assertThat(plan.get("distinctKeys").asInt()).isCloseTo(10_000_000, within(50_000));
+    assertThat(plan.at("/stock/movedKeys").asDouble()).isCloseTo(12.0 / 13, within(0.002));
+    assertThat(plan.at("/keystay/movedKeys").asDouble()).isCloseTo(1.0 / 13, within(0.002));
+    assertThat(plan.get("hottest")).isEmpty();
+    assertThat(plan.get("estimates"))
+        .map(JsonNode::asText)
+        .contains("distinctKeys", "keystay.movedKeys")
+        .doesNotContain("keystay.movedRecords");
+    assertThat(folder.resolve("plan.html")).content(UTF_8).contains("No key stands out");
+  }
+
+  @Test
+  void audit_everyCompression_isRead() throws Exception {
+    String topic = Topics.create(3);
+    for (String codec : List.of("gzip", "snappy", "lz4", "zstd")) {
+      Topics.send(topic, Map.of("compression.type", codec), KeyStreams.uniform(100, 100, 1));
+    }
+    String broker = Broker.shared().bootstrapServers();
+
+    JsonNode audit =
+        run("audit --json --bootstrap-server " + broker + " --topic " + topic, 0).json();
+
+    assertThat(audit.get("records").asInt()).isEqualTo(400);
+  }
+
+  private static Cli run(String arguments, int keysOnInput) throws Exception {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    List<String> command = new ArrayList<>(List.of(java, "-Xmx256m", "-jar", "keystay.jar"));
+    command.addAll(List.of(arguments.split(" ")));
+    Path out = folder.resolve("out");
+    Path err = folder.resolve("err");
+    var builder = new ProcessBuilder(command).directory(folder.toFile());
+    // Java announces these on standard error.
+    builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
+    Process process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+    try {
+      try (Writer input = process.outputWriter(UTF_8)) {
+        for (int i = 0; i < keysOnInput; i++) {
+          input.write("user-" + i + "\n");
+        }
+      }
+      return new Cli(process.waitFor(), Files.readString(out), Files.readString(err));
+    } finally {
+      process.destroy();
+    }
+  }
+}

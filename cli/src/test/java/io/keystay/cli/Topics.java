@@ -1,0 +1,51 @@
+package io.keystay.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.keystay.kafka.KeystayPartitioner;
+import io.keystay.kafka.internal.Connection;
+import io.keystay.testkit.Broker;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+
+/** Topics on the shared broker, written by real producers. */
+public final class Topics {
+  /** The settings of a producer with Kafka's default partitioner. */
+  public static final Map<String, String> STOCK = Map.of();
+
+  private Topics() {}
+
+  public static Map<String, String> keystay(String base) {
+    return Map.of(
+        "partitioner.class", KeystayPartitioner.class.getName(), "keystay.base.partitions", base);
+  }
+
+  public static String create(int partitions) {
+    return Broker.shared().createTopic(Broker.shared().uniqueName("orders"), partitions);
+  }
+
+  /** Sends a record for each key or null, and returns where the broker put every one. */
+  public static int[] send(String topic, Map<String, ?> settings, List<String> keys) {
+    try (var producer = Broker.shared().producer(settings)) {
+      List<Future<RecordMetadata>> sent =
+          keys.stream()
+              .map(key -> key == null ? null : key.getBytes(UTF_8))
+              .map(key -> producer.send(new ProducerRecord<>(topic, key, new byte[1])))
+              .toList();
+      return sent.stream().mapToInt(record -> Connection.await(record).partition()).toArray();
+    }
+  }
+
+  /** Runs a command on a topic. */
+  public static Cli run(String command, String topic, String options) {
+    String line = "%s --bootstrap-server %s --topic %s %s";
+    return Cli.run(
+        (Object[])
+            line.formatted(command, Broker.shared().bootstrapServers(), topic, options)
+                .strip()
+                .split(" "));
+  }
+}

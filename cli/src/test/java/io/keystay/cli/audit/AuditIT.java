@@ -1,0 +1,162 @@
+package io.keystay.cli.audit;
+
+import static io.keystay.cli.Topics.STOCK;
+import static io.keystay.cli.Topics.keystay;
+import static io.keystay.cli.Topics.send;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.keystay.cli.Cli;
+import io.keystay.cli.Topics;
+import io.keystay.testkit.Broker;
+import io.keystay.testkit.KeyStreams;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AuditIT {
+  private static final List<String> KEYS = KeyStreams.zipf(1.2, 2_000, 4_000, 1);
+
+  private final Broker broker = Broker.shared();
+
+  @Test
+  void audit_stockTopic_endsWithSettingsThatMoveNoKey() {
+    String topic = Topics.create(6);
+    int[] placed = send(topic, STOCK, KEYS);
+
+    assertThat(Topics.run("audit", topic, "").output())
+        .contains("Kafka's default (murmur2) on 6 partitions", "several partitions: none")
+        .endsWith("keystay.base.partitions=" + topic + ":6\n");
+    assertThat(send(topic, keystay(topic + ":6"), KEYS)).isEqualTo(placed);
+  }
+
+  @Test
+  void audit_adoptedAndGrown_findsTheBaseAndTheKeysThatMoved() {
+    String topic = Topics.create(6);
+    int[] before = send(topic, STOCK, KEYS);
+    broker.addPartitions(topic, 8);
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("No settings", "has grown to 8 partitions");
+
+    int[] after = send(topic, keystay("6"), KEYS);
+    JsonNode audit = Topics.run("audit", topic, "--json").json();
+
+    Map<String, Boolean> moved = new HashMap<>();
+    int[] load = new int[8];
+    for (int i = 0; i < KEYS.size(); i++) {
+      moved.put(KEYS.get(i), before[i] != after[i]);
+      load[before[i]]++;
+      load[after[i]]++;
+    }
+    assertThat(audit.get("placement").asText()).isEqualTo("keystay");
+    assertThat(audit.get("base").asText()).isEqualTo("6");
+    assertThat(audit.get("keysInSeveralPartitions").asLong())
+        .isEqualTo(moved.values().stream().filter(yes -> yes).count());
+    assertThat(audit.get("peakOverMean").asDouble())
+        .isEqualTo(Arrays.stream(load).max().orElseThrow() / 1_000.0);
+  }
+
+  @Test
+  void audit_boundedTopic_saysThatKeysSpilled() {
+    String topic = Topics.create(6);
+    Map<String, String> bounded = new HashMap<>(keystay("new"));
+    bounded.put("keystay.bounded.topics", topic);
+    send(topic, bounded, KEYS);
+
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("Keystay with base new explains all but", "bounded load");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "10, 354afe16-939a-4ea8-8e17-8bb0840b6886, 9, librdkafka's CRC32",
+    "12, 100:48069, 3, sarama's FNV-1a"
+  })
+  void audit_anotherClient_namesItsPlacement(int count, String key, int partition, String name) {
+    String topic = Topics.create(count);
+    try (var producer = broker.producer(STOCK)) {
+      var unused = producer.send(new ProducerRecord<>(topic, partition, key.getBytes(UTF_8), null));
+    }
+
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("No settings", "written by " + name)
+        .doesNotContain("keystay.base.partitions");
+  }
+
+  @Test
+  void audit_transactions_seesOnlyWhatIsCommittedAndDoesNotWait() {
+    String topic = Topics.create(1);
+    assertThat(Topics.run("audit", topic, "").output()).contains("No sampled record has a key");
+    try (var producer = broker.producer(Map.of("transactional.id", topic))) {
+      producer.initTransactions();
+      for (String key : List.of("committed", "aborted", "open")) {
+        producer.beginTransaction();
+        var unused = producer.send(new ProducerRecord<>(topic, key.getBytes(UTF_8), null));
+        producer.flush();
+        switch (key) {
+          case "committed" -> producer.commitTransaction();
+          case "aborted" -> producer.abortTransaction();
+          default -> {}
+        }
+      }
+
+      assertThat(Topics.run("audit", topic, "--json").json().findValuesAsText("key"))
+          .containsExactly("committed");
+    }
+  }
+
+  @Test
+  void audit_groupInTheSettings_joinsNoneAndWritesNothing(@TempDir Path folder) throws IOException {
+    String topic = Topics.create(2);
+    send(topic, STOCK, KEYS);
+    Path config = Files.writeString(folder.resolve("client"), "group.id=" + topic);
+    Set<String> topics = Broker.join(broker.admin().listTopics().names());
+
+    Topics.run("audit", topic, "--command-config " + config).output();
+    assertThat(Topics.run("audit", "absent", "").failure()).contains("no topic absent");
+
+    assertThat(Broker.join(broker.admin().listGroups().all()))
+        .map(GroupListing::groupId)
+        .doesNotContain(topic);
+    assertThat(Broker.join(broker.admin().listTopics().names())).isEqualTo(topics);
+    assertThat(broker.readAll(topic)).hasSameSizeAs(KEYS);
+  }
+
+  @Test
+  void audit_badSecuritySettings_keepsThePasswordOut(@TempDir Path folder) throws IOException {
+    Path config =
+        Files.writeString(
+            folder.resolve("client"),
+            "security.protocol=SASL_PLAINTEXT\nsasl.jaas.config=Login required password=a hunter2;");
+
+    assertThat(Topics.run("audit", "orders", "--command-config " + config).failure())
+        .contains("sasl")
+        .doesNotContain("hunter2");
+  }
+
+  @Test
+  void audit_nobodyListens_failsInOneLine() throws IOException {
+    try (var bound = new Socket()) {
+      bound.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      String address = "127.0.0.1:" + bound.getLocalPort();
+
+      assertThat(Cli.run("audit", "--bootstrap-server", address, "--topic", "orders").failure())
+          .contains("Cannot reach a broker at " + address);
+    }
+  }
+}

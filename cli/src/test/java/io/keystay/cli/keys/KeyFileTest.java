@@ -1,0 +1,193 @@
+package io.keystay.cli.keys;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.argumentSet;
+
+import io.keystay.cli.CommandException;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class KeyFileTest {
+  private static final String HEADER = "time,user_id,amount\n";
+  private static final String ROWS = "1,007,5\n2,7,6\n3,Zoë ,7\n4,user_id,8\n";
+  private static final String CLEAN = HEADER + ROWS;
+  private static final int MIB = 1 << 20;
+
+  @TempDir Path folder;
+  private List<String> notes;
+
+  static Stream<Arguments> savedForms() throws IOException {
+    return Stream.of(
+        form("clean", CLEAN),
+        form("semicolons", CLEAN.replace(',', ';')),
+        form("semicolons and decimal commas", CLEAN.replace(',', ';').replace("\n", ",5\n")),
+        form("tabs", CLEAN.replace(',', '\t')),
+        form("bars", CLEAN.replace(',', '|')),
+        form("a space after each comma", CLEAN.replace(",", ", ")),
+        form("CRLF", CLEAN.replace("\n", "\r\n")),
+        form("CR", CLEAN.replace('\n', '\r')),
+        form("no last line break", CLEAN.strip()),
+        form("byte-order mark", "\ufeffuser_id\n007\n7\nZoë \nuser_id\n"),
+        form("blank rows", "\n" + CLEAN.replace("\n", "\n\n,,\n  \n")),
+        form("quotes", CLEAN.replaceAll("[^,\n]+", "\"$0\"")),
+        form("title", "Orders; 12\" wide, \"all\n\n" + CLEAN),
+        form("title that is the column's name", "user_id\n" + CLEAN),
+        form("padded title that is the column's name", "User ID,,\n,,\n" + CLEAN),
+        form("export details", "sorted by,user_id\n" + CLEAN),
+        form("Excel's hint", "sep=;\n" + CLEAN.replace(',', ';')),
+        form("another letter case", "TIME,USER_ID,AMOUNT\n" + ROWS),
+        form("header in words", "Time, User ID ,Amount\n" + ROWS),
+        form("unnamed index column", ",user_id,amount\n" + ROWS),
+        form("line break in a name", "\"time\n(s)\",user_id,amount\n" + ROWS),
+        form("trailing separator", CLEAN.replace("\n", ",\n")),
+        form("last cells left off", CLEAN.replace(",6\n", "\n")),
+        form("header repeated", CLEAN.replace("3,Z", HEADER + "3,Z")),
+        form("exact name among alike ones", "User_Id,user_id,amount\n" + ROWS),
+        argumentSet("UTF-16, big-endian", CLEAN.getBytes(UTF_16)),
+        argumentSet("UTF-16, little-endian", ("\ufeff" + CLEAN).getBytes(UTF_16LE)),
+        argumentSet("gzip", gzip("\ufeff" + CLEAN)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("savedForms")
+  void read_tableAsPeopleSaveIt_givesTheSameKeys(byte[] table) throws IOException {
+    assertThat(read(table, "user_id")).containsExactly("007", "7", "Zoë ", "user_id");
+  }
+
+  static Stream<Arguments> doubtfulTables() throws IOException {
+    byte[] zipped = gzip(CLEAN);
+    return Stream.of(
+        doubt("Report\ntime;name\n1;a\n", "no column 'user_id'", "Line 2 has time, name."),
+        doubt("", "no column 'user_id'", "no rows"),
+        doubt("USER_ID,User_Id\n1,2\n", "ambiguous", "columns 1 and 2"),
+        doubt("Title\n" + CLEAN + "5,0,a,9\n", "Line 7 ", "4 cells under a header of 3"),
+        doubt("user_id,n\na,1\n(1 row)\n", "Line 3 ", "only 1 of the header's 2 cells"),
+        doubt(HEADER + "1;a;2\n", "Line 2 ", "only 1 of the header's 3 cells"),
+        doubt(HEADER + "1,\"a\nb\",2\n2,\"c,3\n", "Line 4 ", "quote"),
+        doubt(CLEAN + "5,\"a,1\n" + "6,b,2\n".repeat(MIB / 2), "Line 6 ", "1 MiB"),
+        doubt("x".repeat(2 * MIB), "Line 1 ", "1 MiB"),
+        doubt("PK\3\4", "workbook", "CSV"),
+        argumentSet("Latin-1", CLEAN.getBytes(ISO_8859_1), "Line 4 ", "not UTF-8"),
+        argumentSet("cut gzip", Arrays.copyOf(zipped, zipped.length - 4), "Cannot", "ends early"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("doubtfulTables")
+  void read_doubtfulTable_namesTheCause(byte[] table, String place, String cause) {
+    assertThatThrownBy(() -> read(table, "user_id"))
+        .isInstanceOf(CommandException.class)
+        .hasMessageContainingAll(place, cause);
+  }
+
+  @Test
+  void read_quotedAndEmptyCells() throws IOException {
+    assertThat(read(utf8("k,v\n\"a,\"\"b\"\"\r\nc\",1\n,2\n 1e3,3\n"), "k"))
+        .containsExactly("a,\"b\"\r\nc", null, " 1e3");
+  }
+
+  @Test
+  void read_oneColumn_keysMayHoldSeparators() throws IOException {
+    assertThat(read(utf8("Title\nKey\na;b\nc,d\n\"e,f\"\n"), "key"))
+        .containsExactly("a;b", "c,d", "e,f");
+  }
+
+  @Test
+  void read_lines_keepsEveryByte() throws IOException {
+    List<byte[]> keys = new ArrayList<>();
+    byte[] content = {(byte) 0xff, 0, (byte) 0x85, '\r', '\n', 0x1c, '\n', '"', ',', '\t'};
+    new KeyFile(Files.write(folder.resolve("keys"), content), null).read(keys::add);
+
+    assertThat(keys)
+        .containsExactly(
+            new byte[] {(byte) 0xff, 0, (byte) 0x85}, new byte[] {0x1c}, utf8("\",\t"));
+  }
+
+  @Test
+  void read_linesWithSpaces_keepsThemAndSaysSo() throws IOException {
+    assertThat(read(utf8("\ufeffa\n\n a\n  \na \n"), null)).containsExactly("a", " a", "a ");
+    assertThat(notes)
+        .containsExactly(
+            "Lines that hold only spaces were skipped: 1.",
+            "Keys are not trimmed. Records whose key starts or ends with a space: 2.");
+  }
+
+  @Test
+  void read_longLines_stopsOnlyPastTheLimit() throws IOException {
+    String longest = "x".repeat(MIB) + "\r\n";
+    assertThat(read(utf8(longest.repeat(3)), null)).hasSize(3);
+    assertThat(read(utf8("k\n" + longest.repeat(3)), "k")).hasSize(3);
+    assertThatThrownBy(() -> read(utf8("a\nb\n" + "x".repeat(2 * MIB)), null))
+        .hasMessageContainingAll("Line 3 ", "1 MiB");
+  }
+
+  @Test
+  void read_tableWithoutColumn_asksForOne() throws IOException {
+    Path table = Files.writeString(folder.resolve("orders.CSV"), "Title\n" + CLEAN);
+
+    assertThatThrownBy(() -> new KeyFile(table, null).read(key -> {}))
+        .hasMessageContainingAll("time,user_id,amount", "--column");
+  }
+
+  @Test
+  void read_gzipMembersThatArriveApart_readsThemAll() throws IOException {
+    InputStream original = System.in;
+    List<byte[]> keys = new ArrayList<>();
+    try {
+      System.setIn(
+          new SequenceInputStream(
+              new ByteArrayInputStream(gzip("a\n")), new ByteArrayInputStream(gzip("b\n"))));
+      new KeyFile(Path.of("-"), null).read(keys::add);
+    } finally {
+      System.setIn(original);
+    }
+    assertThat(keys).containsExactly(utf8("a"), utf8("b"));
+  }
+
+  private List<String> read(byte[] content, String column) throws IOException {
+    List<String> keys = new ArrayList<>();
+    notes =
+        new KeyFile(Files.write(folder.resolve("keys"), content), column)
+            .read(key -> keys.add(key == null ? null : new String(key, UTF_8)));
+    return keys;
+  }
+
+  private static Arguments form(String name, String table) {
+    return argumentSet(name, utf8(table));
+  }
+
+  private static Arguments doubt(String table, String place, String cause) {
+    return argumentSet(place + cause, utf8(table), place, cause);
+  }
+
+  private static byte[] utf8(String text) {
+    return text.getBytes(UTF_8);
+  }
+
+  private static byte[] gzip(String text) throws IOException {
+    var bytes = new ByteArrayOutputStream();
+    try (var out = new GZIPOutputStream(bytes)) {
+      out.write(utf8(text));
+    }
+    return bytes.toByteArray();
+  }
+}
