@@ -26,6 +26,11 @@ public final class NodeLookupComparison implements Comparison {
           new Workload(10, KeyShape.DOCUMENT),
           new Workload(100, KeyShape.ID),
           new Workload(1000, KeyShape.ID));
+  private static final List<Workload> EXTREMES =
+      List.of(
+          new Workload(10, KeyShape.INT),
+          new Workload(10, KeyShape.DOCUMENT),
+          new Workload(1000, KeyShape.ID));
 
   private record Workload(int nodes, KeyShape shape) {
     /** Whether hashing, and not the search, is most of a peer's time. */
@@ -55,16 +60,17 @@ public final class NodeLookupComparison implements Comparison {
         is off. The ketama layout is compared with spymemcached, and MD5 alone is the least that any
         ketama client can take.
         """);
-    table(setup, report);
+    table(setup, report, WORKLOADS);
     for (Setup other : setup.otherJdks()) {
-      table(other, report);
+      table(other, report, EXTREMES);
     }
     if (!setup.quick()) {
       otherSetUps(setup, report);
     }
   }
 
-  private static void table(Setup setup, Report report) throws IOException, RunnerException {
+  private static void table(Setup setup, Report report, List<Workload> workloads)
+      throws IOException, RunnerException {
     report.table(
         setup.jdkName(),
         "Keystay",
@@ -72,7 +78,7 @@ public final class NodeLookupComparison implements Comparison {
         "allgood",
         "Keystay, ketama layout",
         "MD5 alone");
-    for (Workload workload : setup.pick(WORKLOADS, WORKLOADS.subList(3, 4))) {
+    for (Workload workload : setup.pick(workloads, workloads.subList(0, 1))) {
       Measurement ours = time(setup, workload, NamedRing.KEYSTAY, "string");
       Measurement spy = time(setup, workload, NamedRing.SPYMEMCACHED, "string");
       Measurement allgood = fastestAllgood(setup, workload);
