@@ -52,4 +52,50 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The drop-in jar, for a lib folder in which only the Kafka client is certain. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>all</shadedClassifierName>
+              <relocations>
+                <relocation>
+                  <pattern>com.dynatrace.hash4j</pattern>
+                  <shadedPattern>io.keystay.kafka.shaded.hash4j</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.keystay.ring</pattern>
+                  <shadedPattern>io.keystay.kafka.shaded.ring</shadedPattern>
+                </relocation>
+              </relocations>
+              <filters>
+                <filter>
+                  <artifact>com.dynatrace.hash4j:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>module-info.class</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>io.keystay:keystay-ring-core</artifact>
+                  <excludes>
+                    <exclude>META-INF/**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
