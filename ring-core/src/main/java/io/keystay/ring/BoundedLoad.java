@@ -32,10 +32,6 @@ public final class BoundedLoad {
   private final Circle circle;
   private final LedgerPool ledgers;
 
-  BoundedLoad(Circle circle, double[] weights, double factor) {
-    this(circle, weights, factor, System::nanoTime);
-  }
-
   BoundedLoad(Circle circle, double[] weights, double factor, LongSupplier clock) {
     checkFactor(factor);
     double meanWeight = Arrays.stream(weights).average().orElseThrow();
