@@ -1,0 +1,81 @@
+package io.keystay.acceptance;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Dependencies point one way: the command line, then the two adapters, then the core. */
+class DependenciesTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .importPaths(
+              Stream.of("ring-core", "kafka-partitioner", "flink-keyselector", "cli")
+                  .map(DependenciesTest::classesOf)
+                  .toList());
+
+  @Test
+  void core_knowsOnlyHash4j() {
+    assertUsesOnly("io.keystay.ring..", "com.dynatrace.hash4j..");
+  }
+
+  @Test
+  void kafkaAdapter_knowsOnlyTheCoreAndKafka() {
+    assertUsesOnly("io.keystay.kafka..", "io.keystay.ring..", "org.apache.kafka..", "org.slf4j..");
+  }
+
+  @Test
+  void flinkAdapter_knowsOnlyTheCoreAndFlink() {
+    assertUsesOnly(
+        "io.keystay.flink..",
+        "io.keystay.ring..",
+        "org.apache.flink..",
+        "org.rocksdb..",
+        "org.slf4j..");
+  }
+
+  @Test
+  void streams_isNeededByItsOwnPackageAlone() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.keystay.kafka.streams..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.kafka.streams..", "io.keystay.kafka.streams..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void partitioner_usesNoKafkaInternals() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.keystay.kafka", "io.keystay.kafka.internal")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.kafka..internals..")
+        .check(PRODUCT);
+  }
+
+  private static void assertUsesOnly(String module, String... others) {
+    Stream<String> always = Stream.of(module, "java..", "javax..", "org.jspecify..");
+    classes()
+        .that()
+        .resideInAPackage(module)
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(Stream.concat(always, Stream.of(others)).toArray(String[]::new))
+        .check(PRODUCT);
+  }
+
+  /** Returns where a module's classes are in a build like this one, checked or quick. */
+  private static Path classesOf(String module) {
+    Path own = Path.of(URI.create(DependenciesTest.class.getResource("/").toString()));
+    Path build = Path.of("").toAbsolutePath().relativize(own.getParent());
+    return Path.of("..", module).resolve(build).resolve("classes");
+  }
+}

@@ -1,0 +1,17 @@
+package io.keystay.acceptance;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+
+/** A program that has run to its end. */
+record Program(int exitCode, String output) {
+  static Program run(String input, String... command) throws IOException {
+    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+    try (var standardInput = process.getOutputStream()) {
+      standardInput.write(input.getBytes(UTF_8));
+    }
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    return new Program(process.onExit().join().exitValue(), output);
+  }
+}
