@@ -15,11 +15,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,6 +32,23 @@ class KeystayPartitionerIT {
 
   private final Broker broker = Broker.shared();
   private final String topic = broker.createTopic(broker.uniqueName("orders"), 12);
+
+  @Test
+  void gettingStarted_asInTheManual_writesToTheSpecifiedPartition() throws Exception {
+    String servers = broker.bootstrapServers();
+
+    Properties settings = new Properties();
+    settings.put("bootstrap.servers", servers);
+    settings.put("partitioner.class", "io.keystay.kafka.KeystayPartitioner");
+    settings.put("keystay.base.partitions", "new");
+
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.send(new ProducerRecord<>(topic, "user:42", "hello")).get();
+    }
+
+    assertThat(broker.readAll(topic)).singleElement().matches(record -> record.partition() == 10);
+  }
 
   @Test
   void adoption_beforeGrowth_sendsEveryKeyWhereAStockProducerDoes() {
