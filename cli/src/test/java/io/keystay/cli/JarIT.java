@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,12 +57,26 @@ class JarIT {
     for (String codec : List.of("gzip", "snappy", "lz4", "zstd")) {
       Topics.send(topic, Map.of("compression.type", codec), KeyStreams.uniform(100, 100, 1));
     }
+
+    assertThat(audit(topic).get("records").asInt()).isEqualTo(400);
+  }
+
+  @Test
+  void audit_valuesThatInflatePastTheHeap_areNotHeld() throws Exception {
+    String topic = Topics.create(1);
+    byte[] value = new byte[200_000];
+    try (var producer = Broker.shared().producer(Map.of("compression.type", "zstd"))) {
+      for (int i = 0; i < 2_000; i++) {
+        var unused = producer.send(new ProducerRecord<>(topic, new byte[] {(byte) i}, value));
+      }
+    }
+
+    assertThat(audit(topic).get("records").asInt()).isEqualTo(2_000);
+  }
+
+  private static JsonNode audit(String topic) throws Exception {
     String broker = Broker.shared().bootstrapServers();
-
-    JsonNode audit =
-        run("audit --json --bootstrap-server " + broker + " --topic " + topic, 0).json();
-
-    assertThat(audit.get("records").asInt()).isEqualTo(400);
+    return run("audit --json --bootstrap-server " + broker + " --topic " + topic, 0).json();
   }
 
   private static Cli run(String arguments, int keysOnInput) throws Exception {

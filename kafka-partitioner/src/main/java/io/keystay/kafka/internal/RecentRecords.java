@@ -33,6 +33,11 @@ public final class RecentRecords implements AutoCloseable {
   private static final int RECORDS_PER_UPDATE = 1_000;
   private static final Duration POLL = Duration.ofMillis(100);
 
+  /**
+   * A poll holds its records' values uncompressed, and the limits on a fetch do not bound those.
+   */
+  private static final int RECORDS_PER_POLL = 100;
+
   /** A record without its value. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared; a copy of each key would be waste.
   public record Entry(int partition, long offset, long timestamp, byte @Nullable [] key) {}
@@ -50,13 +55,12 @@ public final class RecentRecords implements AutoCloseable {
   public RecentRecords(Map<String, ?> clientConfig, String topic, long records, int floor) {
     List<TopicPartition> partitions;
     Map<TopicPartition, Long> starts;
-    Map<TopicPartition, Long> ends;
     try (var kafka = Connection.open(clientConfig)) {
       partitions = Connection.partitions(topic, kafka.partitionCount(topic));
       starts = kafka.startOffsets(partitions);
-      ends = committedEnds(kafka, partitions);
       consumer = kafka.consumer(fetchSettings(partitions.size()));
     }
+    Map<TopicPartition, Long> ends = committedEnds(partitions);
     Map<TopicPartition, Long> sizes = new HashMap<>(ends);
     starts.forEach((partition, start) -> sizes.merge(partition, -start, Long::sum));
     double share = (double) records / Math.max(1, sizes.values().stream().reduce(0L, Long::sum));
@@ -65,7 +69,7 @@ public final class RecentRecords implements AutoCloseable {
             .map(p -> new Window(p, ends.getOrDefault(p, 0L), sizes.getOrDefault(p, 0L)))
             .toList();
     windows.forEach(window -> window.take(share, floor));
-    bufferLimit = recordsPerPoll(partitions.size());
+    bufferLimit = Math.max(10, Math.min(5_000, BUFFERED_RECORDS / partitions.size()));
   }
 
   public int partitions() {
@@ -151,22 +155,20 @@ public final class RecentRecords implements AutoCloseable {
     }
   }
 
-  private static int recordsPerPoll(int partitions) {
-    return Math.max(10, Math.min(5_000, BUFFERED_RECORDS / partitions));
-  }
-
   /** Returns the offsets at which open transactions begin, or else the partitions end. */
-  private static Map<TopicPartition, Long> committedEnds(
-      Connection kafka, List<TopicPartition> partitions) {
-    try (var probe = kafka.consumer(Map.of())) {
-      return probe.endOffsets(partitions);
+  private Map<TopicPartition, Long> committedEnds(List<TopicPartition> partitions) {
+    try {
+      return consumer.endOffsets(partitions);
+    } catch (RuntimeException e) {
+      consumer.close();
+      throw e;
     }
   }
 
   private static Map<String, ?> fetchSettings(int partitions) {
     return Map.of(
         ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
-        recordsPerPoll(partitions),
+        RECORDS_PER_POLL,
         ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
         BUFFERED_BYTES / 2,
         ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
