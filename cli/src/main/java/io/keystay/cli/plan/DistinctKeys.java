@@ -26,8 +26,10 @@ final class DistinctKeys {
     sketch.update(hash, marks);
   }
 
-  Figure count() {
-    return new Figure(Math.rint(sketch.getEstimate()), sketch.isEstimationMode());
+  /** Returns the number of keys, which an estimate must not put above that of the records. */
+  Figure count(long records) {
+    return new Figure(
+        Math.min((double) records, Math.rint(sketch.getEstimate())), sketch.isEstimationMode());
   }
 
   Figure share(int mark, boolean isEstimate) {

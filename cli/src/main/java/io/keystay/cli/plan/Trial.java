@@ -78,7 +78,8 @@ final class Trial implements Consumer<byte @Nullable []> {
           "There are no keys in " + source + ". With only --from and --to, keys are uniform.");
     }
     var keys =
-        new Plan.Keys(source, sampled, records, keyless, distinct.count(), hot.hottest(sampled));
+        new Plan.Keys(
+            source, sampled, records, keyless, distinct.count(records), hot.hottest(sampled));
     return new Plan(
         growth, keys, stock.outcome(sampled), keystay.outcome(sampled), bounded.outcome(sampled));
   }
