@@ -47,6 +47,7 @@ final class Gate implements AutoCloseable {
   private final Connection kafka;
   private final GrowthWatch watch;
   private final IdleCommits idleCommits;
+  private final Replays replays;
   private final MisplacementCheck misplacements;
 
   /** Assigned, and shut until they are known to exist and the control topic has been read. */
@@ -56,6 +57,7 @@ final class Gate implements AutoCloseable {
   private final Set<TopicPartition> started = new HashSet<>();
 
   private final Map<TopicPartition, Hold> holds = new HashMap<>();
+  private Map<String, GrowthHistory> histories = Map.of();
   private boolean admissionFailed;
   private long metadataDue = System.nanoTime();
 
@@ -71,6 +73,7 @@ final class Gate implements AutoCloseable {
       throw e;
     }
     this.idleCommits = new IdleCommits(consumer);
+    this.replays = new Replays(consumer);
     this.misplacements = new MisplacementCheck(consumer, keys, kafka, config);
   }
 
@@ -92,7 +95,24 @@ final class Gate implements AutoCloseable {
       Optional.ofNullable(holds.remove(partition)).ifPresent(Hold::end);
     }
     idleCommits.removeAll(partitions);
+    replays.removeAll(partitions);
     misplacements.forget(partitions);
+  }
+
+  /** A seek to before a cut shuts again those of this consumer's partitions that follow it. */
+  void sought(TopicPartition partition, long offset) {
+    replays.add(partition);
+    GrowthHistory history = histories.getOrDefault(partition.topic(), GrowthHistory.EMPTY);
+    for (GrowthRecord growth : history.growths()) {
+      if (growth.precedesCut(partition.partition(), offset)) {
+        List<TopicPartition> later =
+            consumer.assignment().stream()
+                .filter(p -> origin(p).equals(Optional.of(growth)))
+                .toList();
+        valve.shut(later);
+        later.forEach(added -> holds.computeIfAbsent(added, watch::hold));
+      }
+    }
   }
 
   void beforePoll() {
@@ -100,7 +120,7 @@ final class Gate implements AutoCloseable {
     if (admissionFailed || (due && !arrivals.isEmpty())) {
       admitArrivals();
     }
-    Map<String, GrowthHistory> histories = watch.histories();
+    histories = watch.histories();
     openEndedHolds();
     idleCommits.commitIfDue(histories.keySet());
     if (due) {
@@ -130,17 +150,14 @@ final class Gate implements AutoCloseable {
   }
 
   private void admit(Map<String, TopicDescription> existing) {
-    Map<String, GrowthHistory> histories = watch.histories();
+    histories = watch.histories();
     misplacements.learn(histories);
     Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(Set.copyOf(arrivals));
     List<TopicPartition> admitted = new ArrayList<>();
     for (TopicPartition partition : arrivals) {
       OffsetAndMetadata commit = commits.get(partition);
       TopicDescription topic = existing.get(partition.topic());
-      Optional<GrowthRecord> origin =
-          histories
-              .getOrDefault(partition.topic(), GrowthHistory.EMPTY)
-              .origin(partition.partition());
+      Optional<GrowthRecord> origin = origin(partition);
       boolean exists = topic != null && partition.partition() < topic.partitions().size();
       boolean newToGroup =
           topic != null && (!exists || origin.filter(this::groupPredates).isPresent());
@@ -158,6 +175,12 @@ final class Gate implements AutoCloseable {
     admitted.forEach(arrivals::remove);
   }
 
+  private Optional<GrowthRecord> origin(TopicPartition partition) {
+    return histories
+        .getOrDefault(partition.topic(), GrowthHistory.EMPTY)
+        .origin(partition.partition());
+  }
+
   /** Such a group must miss nothing. A younger one starts where its own reset policy says. */
   private boolean groupPredates(GrowthRecord growth) {
     return !growth.hasCut() || growth.groups().contains(config.group());
@@ -169,6 +192,7 @@ final class Gate implements AutoCloseable {
           holds.entrySet().stream()
               .filter(entry -> entry.getValue().isOver())
               .map(Map.Entry::getKey)
+              .filter(partition -> origin(partition).map(replays::havePassed).orElse(true))
               .toList();
       valve.open(ended);
       ended.forEach(holds::remove);
@@ -188,6 +212,15 @@ final class Gate implements AutoCloseable {
       }
     } catch (TimeoutException expected) {
       // Only the question matters.
+    }
+  }
+
+  /** Returns a consumer's position without waiting, or -1 if that is not known yet. */
+  static long position(Consumer<?, ?> consumer, TopicPartition partition) {
+    try {
+      return consumer.position(partition, Duration.ZERO);
+    } catch (TimeoutException notYetKnown) {
+      return -1;
     }
   }
 

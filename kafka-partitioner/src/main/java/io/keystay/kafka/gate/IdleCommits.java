@@ -49,7 +49,7 @@ final class IdleCommits {
     idle.forEach(
         (partition, last) -> {
           if (grownTopics.contains(partition.topic())) {
-            long position = position(partition);
+            long position = Gate.position(consumer, partition);
             if (position > (last == null ? -1 : last.offset())) {
               String metadata = last == null ? "" : last.metadata();
               commits.put(partition, new OffsetAndMetadata(position, metadata));
@@ -65,13 +65,5 @@ final class IdleCommits {
       // The next round tries again.
     }
     due = System.nanoTime() + PERIOD.toNanos();
-  }
-
-  private long position(TopicPartition partition) {
-    try {
-      return consumer.position(partition, Duration.ZERO);
-    } catch (TimeoutException notYetKnown) {
-      return -1;
-    }
   }
 }

@@ -61,6 +61,11 @@ public record GrowthRecord(
     return partition >= from && (partition < to() || !hasCut());
   }
 
+  /** Returns whether an offset lies in an old partition, before the cut if there is one yet. */
+  public boolean precedesCut(int partition, long offset) {
+    return partition < from && !governs(partition, offset);
+  }
+
   /** Returns whether every producer had to know of this growth when it wrote at this offset. */
   public boolean governs(int partition, long offset) {
     return partition < from ? hasCut() && offset >= cut.get(partition) : partition < to();

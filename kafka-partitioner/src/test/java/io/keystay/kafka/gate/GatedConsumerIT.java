@@ -15,6 +15,7 @@ import io.keystay.kafka.internal.ControlRecord;
 import io.keystay.kafka.internal.ControlTopic;
 import io.keystay.kafka.internal.GrowthHistory;
 import io.keystay.testkit.Await;
+import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Ledger.Entry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -136,6 +137,28 @@ class GatedConsumerIT {
     consumer.resume(old);
 
     assertAllArriveInOrder();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"classic", "consumer"})
+  void seekToBeginning_afterTheGateOpened_replaysInOrder(String protocol) {
+    topic.write(2);
+    topic.grow(3);
+    topic.write(3);
+    config.put("auto.offset.reset", "earliest");
+    subscribe(protocol);
+    assertAllArriveInOrder();
+    received.clear();
+
+    consumer.seekToBeginning(List.of());
+    consumer.pause(old);
+    assertNothingFrom(2);
+    consumer.resume(old);
+
+    pollUntil("the replay", () -> received.size() == 2 * KEYS.size());
+    var replay = new Ledger();
+    received.forEach(record -> replay.delivered(Entry.parse(record.value())));
+    assertThat(replay.reorderedKeys()).isEmpty();
   }
 
   @Test
