@@ -45,7 +45,8 @@ public final class HotKeysComparison implements Comparison {
         """
         A job on a local cluster counts a backlog by key in one event-time window, at parallelism \
         12 with heap state. The time runs from the first record read to the last result, and every \
-        count is checked. Plain `keyBy` has 1,200 key groups, so that all subtasks own as many.
+        count is checked. Plain `keyBy` has 1,200 key groups, so that all subtasks own as many. \
+        The merge has 12 subtasks of its own, which wait alongside those of the first phase.
         """);
     AggregationRace.run(
         setup,
@@ -53,6 +54,7 @@ public final class HotKeysComparison implements Comparison {
         "plain keyBy",
         keys -> drain(keys, false),
         keys -> drain(keys, true),
+        setup.pick(36_000, 6_000),
         setup.pick(2_000_000, 200_000));
   }
 

@@ -86,12 +86,18 @@ public final class AggregationRace {
   /**
    * Runs both counters in turn on the same records, and reports their times.
    *
-   * @param fastRecords the size of a backlog that has no service time
+   * @param slowRecords the size of a backlog that has a service time
+   * @param fastRecords the size of one that has none
    */
   public static void run(
-      Setup setup, Report report, String rivalName, Counter rival, Counter ours, int fastRecords)
+      Setup setup,
+      Report report,
+      String rivalName,
+      Counter rival,
+      Counter ours,
+      int slowRecords,
+      int fastRecords)
       throws Exception {
-    int slowRecords = setup.pick(36_000, 6_000);
     report.paragraph(
         """
         Keys are drawn from %,d. With a service time there are %,d records, and the function \

@@ -54,7 +54,13 @@ public final class StreamsHotKeysComparison implements Comparison {
         var plain = new Application(broker, false);
         var twoPhase = new Application(broker, true)) {
       AggregationRace.run(
-          setup, report, "groupByKey", plain, twoPhase, setup.pick(400_000, 50_000));
+          setup,
+          report,
+          "groupByKey",
+          plain,
+          twoPhase,
+          setup.pick(30_000, 6_000),
+          setup.pick(300_000, 50_000));
     }
   }
 
