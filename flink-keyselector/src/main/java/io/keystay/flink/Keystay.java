@@ -11,6 +11,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.typeutils.TypeExtractor;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.JobManagerOptions.SchedulerType;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -39,8 +40,8 @@ public final class Keystay {
    * they are already set. Call it after choosing the backend and before making the environment.
    *
    * @return the same configuration
-   * @throws org.apache.flink.configuration.IllegalConfigurationException if a setting rules Keystay
-   *     out; the configuration is then unchanged
+   * @throws IllegalConfigurationException if a setting rules Keystay out; the configuration is then
+   *     unchanged
    */
   public static Configuration configure(Configuration config) {
     // An environment adds the deployment's config.yaml, which is where most jobs name a backend.
@@ -73,6 +74,7 @@ public final class Keystay {
    *
    * @throws org.apache.flink.api.common.InvalidProgramException if the key's hash would differ
    *     between JVMs, as that of an enum or an array does
+   * @throws IllegalConfigurationException if a setting of the job rules Keystay out
    */
   public static <T, K> KeyedStream<T, K> keyBy(DataStream<T> stream, KeySelector<T, K> selector) {
     return keyBy(stream, selector, TypeExtractor.getKeySelectorTypes(selector, stream.getType()));
@@ -83,6 +85,11 @@ public final class Keystay {
       DataStream<T> stream, KeySelector<T, K> selector, TypeInformation<K> keyType) {
     StreamExecutionEnvironment env = stream.getExecutionEnvironment();
     Support.check(env.getConfiguration());
+    // If the job names no backend, a session cluster may; then the tasks find out as they start.
+    if (env.getConfiguration().getOptional(STATE_BACKEND).isPresent()
+        && !isConfigured(env.getConfiguration())) {
+      throw new IllegalConfigurationException(Support.NO_BACKEND);
+    }
     KeyTypes.requireStableHash(keyType);
     return new KeystayKeyedStream<>(stream, env.clean(selector), keyType);
   }

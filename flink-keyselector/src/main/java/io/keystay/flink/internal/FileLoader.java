@@ -12,7 +12,7 @@ import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
 
 /** Loads heap snapshots and canonical savepoints: single files with an offset for each group. */
-record FileLoader<K>(FullRange<K> backends, RestoreMetrics metrics) implements Loader<K> {
+record FileLoader<K>(Span<K> span, RestoreMetrics metrics) implements Loader<K> {
   @Override
   public AbstractKeyedStateBackend<K> load(List<Slice> slices) throws Exception {
     List<KeyedStateHandle> handles = new ArrayList<>();
@@ -20,14 +20,15 @@ record FileLoader<K>(FullRange<K> backends, RestoreMetrics metrics) implements L
       KeyGroupRangeOffsets offsets = ((KeyGroupsStateHandle) slice.remote()).getGroupRangeOffsets();
       StreamStateHandle file = fileOf(slice);
       if (slice.remote() instanceof KeyGroupsSavepointStateHandle) {
-        handles.add(new KeyGroupsSavepointStateHandle(offsets, file)); // It is pinned as a whole.
+        // All of its groups that have data are pinned here.
+        handles.add(new KeyGroupsSavepointStateHandle(offsets.getIntersection(span.range()), file));
       } else {
         for (KeyGroupRange run : KeyGroups.runs(slice.wanted())) {
           handles.add(new KeyGroupsStateHandle(offsets.getIntersection(run), file));
         }
       }
     }
-    return backends.restore(handles);
+    return span.restore(handles);
   }
 
   private StreamStateHandle fileOf(Slice slice) throws IOException {

@@ -21,7 +21,7 @@ public final class KeyGroups {
   }
 
   /** Returns the groups of the first set that the second lacks. */
-  public static BitSet without(BitSet groups, BitSet others) {
+  static BitSet without(BitSet groups, BitSet others) {
     BitSet result = (BitSet) groups.clone();
     result.andNot(others);
     return result;

@@ -40,7 +40,7 @@ public final class KeystayStateBackend implements StateBackend {
     this.chosen = chosen;
     Configuration settings = Configuration.fromMap(config.toMap()).set(STATE_BACKEND, type);
     this.stock = load(settings, classLoader);
-    // That mode needs databases of disjoint ranges, and all of Keystay's span the whole range.
+    // That mode needs databases of disjoint ranges, and Keystay hands over equal ones.
     settings.setString("state.backend.rocksdb.use-ingest-db-restore-mode", "false");
     this.inner = load(settings, classLoader);
   }

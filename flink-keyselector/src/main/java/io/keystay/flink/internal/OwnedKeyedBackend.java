@@ -15,6 +15,7 @@ import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
 import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
 import org.apache.flink.runtime.state.KeyedStateFunction;
@@ -25,12 +26,13 @@ import org.apache.flink.runtime.state.SnapshotResult;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
 
-/** A stock backend over all key groups, which admits only keys that its subtask owns. */
+/** A stock backend that admits only the keys that its subtask owns, and seals its snapshots. */
 final class OwnedKeyedBackend<K>
     implements CheckpointableKeyedStateBackend<K>, InternalCheckpointListener {
   private final AbstractKeyedStateBackend<K> backend;
   private final Ownership ownership;
   private final BitSet owned;
+  private final int keyGroups;
   private final LocalCopies copies;
   private long firstCheckpointId = Long.MAX_VALUE;
   private boolean oldCopiesDeleted;
@@ -39,22 +41,17 @@ final class OwnedKeyedBackend<K>
     this.backend = backend;
     this.ownership = ownership;
     this.owned = ownership.groups();
+    this.keyGroups = ownership.keyGroups();
     this.copies = copies;
   }
 
   @Override
   public void setCurrentKey(K key) {
-    backend.setCurrentKey(key);
-    requireOwned(backend.getCurrentKeyGroupIndex());
+    setCurrentKeyAndKeyGroup(key, KeyGroupRangeAssignment.assignToKeyGroup(key, keyGroups));
   }
 
   @Override
   public void setCurrentKeyAndKeyGroup(K key, int keyGroup) {
-    backend.setCurrentKeyAndKeyGroup(key, keyGroup);
-    requireOwned(keyGroup);
-  }
-
-  private void requireOwned(int keyGroup) {
     if (!owned.get(keyGroup)) {
       throw new IllegalStateException(
           "Keystay stopped: subtask %d met a key of key group %d, which it does not own. Make sure"
@@ -62,6 +59,7 @@ final class OwnedKeyedBackend<K>
               + " that the key selector is deterministic and that the key's hashCode is the same"
               + " in every JVM.");
     }
+    backend.setCurrentKeyAndKeyGroup(key, keyGroup);
   }
 
   @Override

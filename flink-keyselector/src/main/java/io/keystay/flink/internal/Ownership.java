@@ -1,6 +1,7 @@
 package io.keystay.flink.internal;
 
 import java.util.BitSet;
+import org.apache.flink.runtime.state.KeyGroupRange;
 
 /**
  * The key groups of one subtask.
@@ -15,5 +16,10 @@ record Ownership(int keyGroups, int parallelism, int subtask, BitSet groups) {
       groups.set(group, owners[group] == subtask);
     }
     return new Ownership(owners.length, parallelism, subtask, groups);
+  }
+
+  /** Returns the shortest range that has all of the groups, and is never empty. */
+  KeyGroupRange span() {
+    return KeyGroupRange.of(Math.max(groups.nextSetBit(0), 0), Math.max(groups.length() - 1, 0));
   }
 }

@@ -45,7 +45,7 @@ final class Restore<K> {
       Supplier<@Nullable KeyedStateHandle> remote,
       @Nullable KeyedStateHandle local) {}
 
-  private final FullRange<K> backends;
+  private final StateBackend backend;
   private final boolean rocksDb;
   private final KeyedStateBackendParameters<K> parameters;
   private final TaskLayout layout;
@@ -59,7 +59,7 @@ final class Restore<K> {
       boolean rocksDb,
       KeyedStateBackendParameters<K> parameters,
       TaskLayout layout) {
-    this.backends = new FullRange<>(backend, parameters);
+    this.backend = backend;
     this.rocksDb = rocksDb;
     this.parameters = parameters;
     this.layout = layout;
@@ -77,9 +77,10 @@ final class Restore<K> {
       sources.add(Envelope.isEnvelope(handle) ? ours(Envelope.open(handle)) : stock(handle));
     }
     Ownership ownership = agree(sources);
-    AbstractKeyedStateBackend<K> backend = load(slices(sources, ownership.groups()));
+    var span = new Span<>(backend, parameters, ownership.span());
+    AbstractKeyedStateBackend<K> loaded = load(span, slices(sources, ownership.groups()));
     metrics.publish(parameters.getMetricGroup(), ownership);
-    return new OwnedKeyedBackend<>(backend, ownership, copies);
+    return new OwnedKeyedBackend<>(loaded, ownership, copies);
   }
 
   private Source ours(Envelope envelope) throws IOException {
@@ -101,8 +102,8 @@ final class Restore<K> {
       savepoint.getGroupRangeOffsets().forEach(offset -> filled.set(offset.f0, offset.f1 != 0));
       return new Source(filled, filled, true, () -> handle, null);
     }
-    if (!(handle instanceof KeyGroupsStateHandle)
-        && !(rocksDb && handle instanceof IncrementalRemoteKeyedStateHandle)) {
+    if (!(rocksDb ? IncrementalRemoteKeyedStateHandle.class : KeyGroupsStateHandle.class)
+        .isInstance(handle)) {
       throw otherBackend();
     }
     BitSet held = KeyGroups.of(handle.getKeyGroupRange());
@@ -153,17 +154,17 @@ final class Restore<K> {
     return slices;
   }
 
-  private AbstractKeyedStateBackend<K> load(List<Slice> slices) throws Exception {
+  private AbstractKeyedStateBackend<K> load(Span<K> span, List<Slice> slices) throws Exception {
     Loader<K> loader =
         slices.stream().allMatch(slice -> slice.remote() instanceof KeyGroupsStateHandle)
-            ? new FileLoader<>(backends, metrics)
-            : new RocksDbLoader<>(backends, metrics);
+            ? new FileLoader<>(span, metrics)
+            : new RocksDbLoader<>(span, metrics);
     List<Slice> kept = slices.stream().filter(slice -> slice.local() != null).toList();
     if (!kept.isEmpty()) {
       try {
-        AbstractKeyedStateBackend<K> backend = loader.load(slices);
+        AbstractKeyedStateBackend<K> loaded = loader.load(slices);
         kept.forEach(slice -> metrics.kept(slice.wanted().cardinality()));
-        return backend;
+        return loaded;
       } catch (Exception e) {
         if (parameters.getCancelStreamRegistry().isClosed()) {
           throw e;
@@ -177,11 +178,13 @@ final class Restore<K> {
 
   /** The JobManager deals out both of these by stock range, where Keystay cannot reach. */
   private static void requireOnlyManagedState(OperatorSubtaskState state) {
-    if (state.getRawKeyedState().hasState() || state.getInputChannelState().hasState()) {
+    if (state.getInputChannelState().hasState()) {
+      throw new IllegalStateException(Support.NO_RECORDS_IN_FLIGHT);
+    }
+    if (state.getRawKeyedState().hasState()) {
       throw new IllegalStateException(
-          "Keystay cannot restore raw keyed state, such as RocksDB's heap timers, or the in-flight"
-              + " records of an unaligned checkpoint. Restore a canonical savepoint, and give an"
-              + " operator that writes raw keyed state a plain keyBy.");
+          "Keystay cannot restore raw keyed state. If it is RocksDB's heap timers, restore a"
+              + " canonical savepoint; otherwise give this operator a plain keyBy.");
     }
   }
 

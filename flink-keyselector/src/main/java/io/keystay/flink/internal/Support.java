@@ -11,9 +11,19 @@ import org.apache.flink.runtime.util.EnvironmentInformation;
 
 /** Refuses the versions and settings of Flink under which Keystay cannot keep state exact. */
 public final class Support {
+  /** What to tell a user whose job has a Keystay edge but a stock backend. */
+  public static final String NO_BACKEND =
+      "Keystay.keyBy needs Keystay's state backend, in streaming mode. Call"
+          + " Keystay.configure(config) before making the environment, or set"
+          + " state.backend.type to io.keystay.flink.KeystayBackendFactory.";
+
   static final String NO_ASYNC_STATE =
       "Keystay does not support async state. Remove enableAsyncState(), or give this operator a"
           + " plain keyBy.";
+
+  static final String NO_RECORDS_IN_FLIGHT =
+      "Keystay cannot restore the in-flight records of an unaligned checkpoint. Restore an aligned"
+          + " checkpoint or a savepoint.";
 
   // By name, since the option's class is missing from a job that does not use RocksDB.
   private static final String TIMER_SERVICE = "state.backend.rocksdb.timer-service.factory";

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Sends each key group to the subtask that the receivers' {@link Agreement} names.
  *
  * <p>Flink tells a partitioner neither which output it serves nor how to reach the JobManager. But
- * a task sets up a fresh copy for each output, in order, and later creates its state backends on
- * the same thread. So the copies wait in a thread local, and the backend {@linkplain #connect
+ * a task sets up a fresh clone for each output, in order, and later creates its state backends on
+ * the same thread. So the clones wait in a thread local, and the backend {@linkplain #connect
  * connects} them.
  */
 final class TablePartitioner<T> extends StreamPartitioner<T> {
@@ -61,7 +61,9 @@ final class TablePartitioner<T> extends StreamPartitioner<T> {
   @Override
   public void setup(int numberOfChannels) {
     super.setup(numberOfChannels);
-    UNCONNECTED.get().add(this);
+    if (agreement == null) {
+      UNCONNECTED.get().add(this);
+    }
   }
 
   @Override
@@ -79,10 +81,7 @@ final class TablePartitioner<T> extends StreamPartitioner<T> {
 
   private int[] fetchOwners() {
     if (agreement == null) {
-      throw new IllegalStateException(
-          "Keystay.keyBy needs Keystay's state backend, in streaming mode. Call"
-              + " Keystay.configure(config) before making the environment, or set"
-              + " state.backend.type to io.keystay.flink.KeystayBackendFactory.");
+      throw new IllegalStateException(Support.NO_BACKEND);
     }
     try {
       owners = agreement.get();
@@ -97,9 +96,15 @@ final class TablePartitioner<T> extends StreamPartitioner<T> {
     return SubtaskStateMapper.FULL;
   }
 
+  /** Outputs get theirs by serialization. Only a receiver calls this, to sort records in flight. */
   @Override
   public StreamPartitioner<T> copy() {
-    return new TablePartitioner<>(selector);
+    var copy = new TablePartitioner<>(selector);
+    copy.agreement =
+        () -> {
+          throw new IllegalStateException(Support.NO_RECORDS_IN_FLIGHT);
+        };
+    return copy;
   }
 
   @Override

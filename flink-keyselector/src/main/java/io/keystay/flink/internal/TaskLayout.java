@@ -5,12 +5,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.taskmanager.RuntimeEnvironment;
+import org.apache.flink.runtime.taskmanager.Task;
 import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.streaming.api.graph.StreamEdge;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorV2;
-import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
 import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
 
 /**
  * What a task's {@link StreamConfig} says of its edges and its first operator, none of which Flink
@@ -65,12 +67,11 @@ final class TaskLayout {
     return config.getStateKeySerializer(classLoader) != null;
   }
 
-  /** An operator that writes raw keyed state must say so, but in a protected method. */
+  /** An operator that writes raw keyed state must say so, but it tells only its own base class. */
   boolean headWritesRawKeyedState() {
-    if (!(config.getStreamOperatorFactory(classLoader) instanceof SimpleOperatorFactory<?> made)) {
-      return false;
-    }
-    Object operator = made.getOperator();
+    Object container = Hidden.get(RuntimeEnvironment.class, "containingTask", task);
+    Object streamTask = Hidden.get(Task.class, "invokable", container);
+    Object operator = Hidden.get(StreamTask.class, "mainOperator", streamTask);
     return Stream.of(AbstractStreamOperator.class, AbstractStreamOperatorV2.class)
         .filter(base -> base.isInstance(operator))
         .anyMatch(base -> (boolean) Hidden.call(base, "isUsingCustomRawKeyedState", operator));

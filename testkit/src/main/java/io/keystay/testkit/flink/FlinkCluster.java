@@ -59,7 +59,7 @@ public final class FlinkCluster implements AutoCloseable {
   private final Engine engine;
   private final boolean separate;
 
-  private FlinkCluster(boolean separate, String... settings) throws Exception {
+  private FlinkCluster(boolean separate, HaServices leaders, String... settings) throws Exception {
     this.separate = separate;
     config = with(new Configuration(), CLUSTER_SETTINGS);
     with(config, "io.tmp.dirs=" + directory, "jobmanager.rpc.port=" + Ports.free());
@@ -73,20 +73,26 @@ public final class FlinkCluster implements AutoCloseable {
                     Integer.parseInt(config.getString("taskmanager.numberOfTaskSlots", "1")))
                 .setRpcServiceSharing(
                     separate ? RpcServiceSharing.DEDICATED : RpcServiceSharing.SHARED)
-                .setHaServices(HaServices.WITH_LEADERSHIP_CONTROL)
+                .setHaServices(leaders)
                 .build());
     engine.start();
   }
 
   /** Starts a cluster in this JVM. A TaskManager has one slot unless the settings give it more. */
   public static FlinkCluster start(int taskManagers, String... settings) throws Exception {
-    return new FlinkCluster(false, settings).addTaskManagers(taskManagers);
+    return new FlinkCluster(false, HaServices.CONFIGURED, settings).addTaskManagers(taskManagers);
+  }
+
+  /** Starts a cluster whose JobManager can fail over. It leaves a job's last checkpoint behind. */
+  public static FlinkCluster startWithFailover(int taskManagers) throws Exception {
+    return new FlinkCluster(false, HaServices.WITH_LEADERSHIP_CONTROL)
+        .addTaskManagers(taskManagers);
   }
 
   /** Starts a cluster whose TaskManagers each have a process. Their metrics are out of sight. */
   public static FlinkCluster startInProcesses(int taskManagers, String... settings)
       throws Exception {
-    return new FlinkCluster(true, settings).addTaskManagers(taskManagers);
+    return new FlinkCluster(true, HaServices.CONFIGURED, settings).addTaskManagers(taskManagers);
   }
 
   /** Adds settings to a configuration, and returns it. */
@@ -141,12 +147,13 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   /** Ends a TaskManager; if it is a process, with no chance to clean up. */
-  public void killTaskManager(int index) throws Exception {
+  public FlinkCluster killTaskManager(int index) throws Exception {
     if (separate) {
       processes.get(index).close();
     } else {
       engine.terminateTaskManager(index).get();
     }
+    return this;
   }
 
   @Override

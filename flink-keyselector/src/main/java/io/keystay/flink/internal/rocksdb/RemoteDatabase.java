@@ -62,11 +62,7 @@ final class RemoteDatabase {
         others.add(file);
       }
     }
-    downloads.forEach(
-        others,
-        file ->
-            transfers.copy(
-                file.getHandle(), directory.resolve(file.getLocalPath()), 0, file.getStateSize()));
+    downloads.forEach(others, file -> transfers.copy(file, directory));
     this.states = Database.statesOf(directory);
   }
 

@@ -2,12 +2,11 @@ package io.keystay.flink.internal.rocksdb;
 
 import static java.util.Comparator.comparing;
 
-import io.keystay.flink.internal.FullRange;
 import io.keystay.flink.internal.Hidden;
-import io.keystay.flink.internal.KeyGroups;
 import io.keystay.flink.internal.Loader;
 import io.keystay.flink.internal.RestoreMetrics;
 import io.keystay.flink.internal.Slice;
+import io.keystay.flink.internal.Span;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,17 +45,20 @@ public final class RocksDbLoader<K> implements Loader<K> {
   private static final double NEARLY_WHOLE = 0.75;
   private static final int THREADS_IF_UNSET = 4;
 
-  private final FullRange<K> backends;
+  private final Span<K> span;
   private final EmbeddedRocksDBStateBackend settings;
   private final RestoreMetrics metrics;
+  private final Transfers transfers;
   private final File temporary;
 
-  /** Takes backends of the RocksDB kind. */
-  public RocksDbLoader(FullRange<K> backends, RestoreMetrics metrics) {
-    this.backends = backends;
-    this.settings = (EmbeddedRocksDBStateBackend) backends.backend();
+  /** Takes a span whose backend is of the RocksDB kind. */
+  public RocksDbLoader(Span<K> span, RestoreMetrics metrics) {
+    this.span = span;
+    this.settings = (EmbeddedRocksDBStateBackend) span.backend();
     this.metrics = metrics;
-    this.temporary = backends.parameters().getEnv().getTaskManagerInfo().getTmpWorkingDirectory();
+    this.transfers =
+        new Transfers(span.parameters().getCancelStreamRegistry(), metrics::readRemotely);
+    this.temporary = span.parameters().getEnv().getTaskManagerInfo().getTmpWorkingDirectory();
     // Flink loads the native library in its own way, but only once it makes a backend.
     Hidden.call(
         EmbeddedRocksDBStateBackend.class, "ensureRocksDBIsLoaded", null, temporary.toString());
@@ -79,25 +81,21 @@ public final class RocksDbLoader<K> implements Loader<K> {
     AbstractKeyedStateBackend<K> backend = null;
     try (var downloads = new Workers(threads);
         var scans = new Workers(threads)) {
-      var transfers =
-          new Transfers(backends.parameters().getCancelStreamRegistry(), metrics::readRemotely);
-      Map<Slice, RemoteDatabase> donors = new ConcurrentHashMap<>();
-      scans.forEach(
-          gained,
-          slice ->
-              donors.put(
-                  slice,
-                  new RemoteDatabase(
-                      filesOf(slice),
-                      rangesOf(slice.wanted()),
-                      newDirectory(scratch),
-                      transfers,
-                      downloads)));
-
-      backend = backends.restore(handles(opened, donors, scratch));
-      var database = new LiveDatabase(backend);
+      List<IncrementalLocalKeyedStateHandle> handles = new ArrayList<>();
       if (opened.isPresent()) {
-        database.delete(rangesOf(KeyGroups.without(opened.get().held(), opened.get().wanted())));
+        handles.add(whole(opened.get(), scratch, downloads));
+      }
+      Map<Slice, RemoteDatabase> donors = new ConcurrentHashMap<>();
+      scans.forEach(gained, slice -> donors.put(slice, donor(slice, scratch, downloads)));
+      addUnknownStates(handles, donors, scratch);
+
+      // Of handles with equal ranges, Flink takes the first as its database.
+      backend = span.restore(List.<KeyedStateHandle>copyOf(handles));
+      var database = new LiveDatabase(backend);
+      if (opened.isPresent() && !opened.get().wanted().equals(opened.get().held())) {
+        BitSet unwanted = (BitSet) opened.get().wanted().clone();
+        unwanted.flip(0, span.parameters().getNumberOfKeyGroups());
+        database.delete(rangesOf(unwanted));
       }
       scans.forEach(donors.values(), donor -> database.ingest(donor.export(database::optionsOf)));
       return backend;
@@ -112,65 +110,61 @@ public final class RocksDbLoader<K> implements Loader<K> {
     }
   }
 
-  /**
-   * Returns what Flink must restore for the backend to know every state. It takes the first of
-   * handles with equal ranges as its database. A donor with a state that is not known by then adds
-   * an empty database, which only serves to carry its metadata.
-   */
-  private List<KeyedStateHandle> handles(
-      Optional<Slice> opened, Map<Slice, RemoteDatabase> donors, Path scratch)
+  /** Returns the whole of a snapshot on local disk. */
+  private IncrementalLocalKeyedStateHandle whole(Slice slice, Path scratch, Workers downloads)
+      throws Exception {
+    IncrementalRemoteKeyedStateHandle remote = remoteOf(slice);
+    if (slice.local() instanceof IncrementalLocalKeyedStateHandle local) {
+      Path directory = directoryOf(local);
+      requireComplete(directory, filesOf(slice));
+      metrics.readLocally(remote.getStateSize());
+      return onDisk(slice, directory, local.getMetaDataStateHandle(), remote.getSharedState());
+    }
+    Path directory = newDirectory(scratch);
+    downloads.forEach(filesOf(slice), file -> transfers.copy(file, directory));
+    return onDisk(slice, directory, remoteMetadataOf(slice), remote.getSharedState());
+  }
+
+  private RemoteDatabase donor(Slice slice, Path scratch, Workers downloads) throws Exception {
+    return new RemoteDatabase(
+        filesOf(slice), rangesOf(slice.wanted()), newDirectory(scratch), transfers, downloads);
+  }
+
+  /** Flink learns of a state only from a database, so each donor with news adds an empty one. */
+  private void addUnknownStates(
+      List<IncrementalLocalKeyedStateHandle> handles,
+      Map<Slice, RemoteDatabase> donors,
+      Path scratch)
       throws IOException, RocksDBException {
-    List<KeyedStateHandle> handles = new ArrayList<>();
     Set<String> known = new HashSet<>();
-    if (opened.isPresent()) {
-      Slice slice = opened.get();
-      if (slice.local() instanceof IncrementalLocalKeyedStateHandle local) {
-        Path directory = local.getDirectoryStateHandle().getDirectory();
-        requireComplete(directory, filesOf(slice));
-        known.addAll(Database.statesOf(directory));
-        metrics.readLocally(remoteOf(slice).getStateSize());
-        handles.add(
-            onDisk(
-                slice,
-                directory,
-                local.getMetaDataStateHandle(),
-                remoteOf(slice).getSharedState()));
-      } else {
-        metrics.readRemotely(remoteOf(slice).getStateSize());
-        handles.add(unclipped(remoteOf(slice)));
-      }
+    for (IncrementalLocalKeyedStateHandle handle : handles) {
+      known.addAll(Database.statesOf(directoryOf(handle)));
     }
     for (Map.Entry<Slice, RemoteDatabase> donor : donors.entrySet()) {
       if (known.addAll(donor.getValue().states())) {
         Path directory = newDirectory(scratch);
         Database.createEmpty(directory, donor.getValue().states());
-        StreamStateHandle metadata = remoteOf(donor.getKey()).getMetaDataStateHandle();
-        metrics.readRemotely(metadata.getStateSize());
-        handles.add(onDisk(donor.getKey(), directory, metadata, List.of()));
+        handles.add(onDisk(donor.getKey(), directory, remoteMetadataOf(donor.getKey()), List.of()));
       }
     }
-    return handles;
   }
 
-  private KeyedStateHandle onDisk(
+  /** The handle claims the backend's own range, so that Flink leaves all of its keys in place. */
+  private IncrementalLocalKeyedStateHandle onDisk(
       Slice slice, Path directory, StreamStateHandle metadata, List<HandleAndLocalPath> uploaded) {
     return new IncrementalLocalKeyedStateHandle(
         UUID.randomUUID(),
         remoteOf(slice).getCheckpointId(),
         DirectoryStateHandle.forPathWithSize(directory),
-        backends.range(),
+        span.range(),
         metadata,
         uploaded);
   }
 
-  private KeyedStateHandle unclipped(IncrementalRemoteKeyedStateHandle remote) {
-    return new IncrementalRemoteKeyedStateHandle(
-        UUID.randomUUID(),
-        backends.range(),
-        remote.getCheckpointId(),
-        remote.getSharedState(),
-        remote.getPrivateState(),
-        remote.getMetaDataStateHandle());
+  private StreamStateHandle remoteMetadataOf(Slice slice) {
+    StreamStateHandle metadata = remoteOf(slice).getMetaDataStateHandle();
+    metrics.readRemotely(metadata.getStateSize());
+    return metadata;
   }
 
   /** RocksDB would take a manifest that is cut short for an older state of the database. */
@@ -198,11 +192,15 @@ public final class RocksDbLoader<K> implements Loader<K> {
   }
 
   private List<KeyRange> rangesOf(BitSet groups) {
-    return KeyRange.of(groups, backends.parameters().getNumberOfKeyGroups());
+    return KeyRange.of(groups, span.parameters().getNumberOfKeyGroups());
   }
 
   private static Path newDirectory(Path scratch) throws IOException {
     return Files.createTempDirectory(scratch, "db-");
+  }
+
+  private static Path directoryOf(IncrementalLocalKeyedStateHandle handle) {
+    return handle.getDirectoryStateHandle().getDirectory();
   }
 
   private static boolean isNearlyWhole(Slice slice) {

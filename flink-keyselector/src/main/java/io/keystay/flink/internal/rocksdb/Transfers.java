@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.function.LongConsumer;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
 import org.apache.flink.runtime.state.StreamStateHandle;
 
 /**
@@ -16,6 +17,11 @@ import org.apache.flink.runtime.state.StreamStateHandle;
  */
 record Transfers(CloseableRegistry cancellation, LongConsumer bytesRead) {
   private static final int BUFFER_BYTES = 64 * 1024;
+
+  /** Copies a whole file of a database into the directory. */
+  void copy(HandleAndLocalPath file, Path directory) throws IOException {
+    copy(file.getHandle(), directory.resolve(file.getLocalPath()), 0, file.getStateSize());
+  }
 
   /** Copies the bytes from {@code start} up to {@code end} to the same place in the target. */
   void copy(StreamStateHandle source, Path target, long start, long end) throws IOException {

@@ -8,13 +8,13 @@ import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateBackend.KeyedStateBackendParameters;
 
-/** Makes stock backends that span all key groups, since they take nothing but one range. */
-public record FullRange<K>(StateBackend backend, KeyedStateBackendParameters<K> parameters) {
-  /** Returns all key groups. */
-  public KeyGroupRange range() {
-    return KeyGroupRange.of(0, parameters.getNumberOfKeyGroups() - 1);
-  }
-
+/**
+ * Makes stock backends for a subtask whose key groups have gaps between them.
+ *
+ * @param range from its first group to its last, since a stock backend takes nothing but one range
+ */
+public record Span<K>(
+    StateBackend backend, KeyedStateBackendParameters<K> parameters, KeyGroupRange range) {
   /** Returns a backend that holds all that is in the handles. */
   public AbstractKeyedStateBackend<K> restore(List<KeyedStateHandle> handles) throws Exception {
     return (AbstractKeyedStateBackend<K>)
@@ -25,7 +25,7 @@ public record FullRange<K>(StateBackend backend, KeyedStateBackendParameters<K> 
                 parameters.getOperatorIdentifier(),
                 parameters.getKeySerializer(),
                 parameters.getNumberOfKeyGroups(),
-                range(),
+                range,
                 parameters.getKvStateRegistry(),
                 parameters.getTtlTimeProvider(),
                 parameters.getMetricGroup(),
