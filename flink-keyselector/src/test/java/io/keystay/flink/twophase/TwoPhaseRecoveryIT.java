@@ -16,6 +16,9 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.state.AggregatingState;
+import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -23,7 +26,9 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
+import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -103,21 +108,18 @@ class TwoPhaseRecoveryIT {
   }
 
   @Test
-  void window_savepointFromPlainKeyByAndBack_exact() throws Exception {
+  void aggregate_savepointFromPlainKeyByAndBack_exact() throws Exception {
     SavepointRestoreSettings restore = SavepointRestoreSettings.none();
     for (boolean twoPhase : new boolean[] {false, true}) {
-      try (FlinkJob job = cluster.submit(windowJob(twoPhase, restore))) {
+      try (FlinkJob job = cluster.submit(jobFrom(twoPhase, restore))) {
         send(1_500);
         job.await("the orders to be read", feed::isRead);
         restore = SavepointRestoreSettings.forPath(job.savepoint(SavepointFormatType.CANONICAL));
       }
     }
     send(1_500);
-    feed.end();
 
-    cluster.submit(windowJob(false, restore)).awaitEnd();
-
-    assertExactWindows();
+    assertExactAtTheEnd(cluster.submit(jobFrom(false, restore)));
   }
 
   private static Configuration config(String backend, boolean keystay, boolean unaligned) {
@@ -141,19 +143,20 @@ class TwoPhaseRecoveryIT {
     return cluster.submit(env);
   }
 
-  private JobGraph windowJob(boolean twoPhase, SavepointRestoreSettings restore) {
+  private JobGraph jobFrom(boolean twoPhase, SavepointRestoreSettings restore) {
     var env = StreamExecutionEnvironment.getExecutionEnvironment(cluster.jobConfig());
     DataStream<Order> input = feed.in(env.setParallelism(twoPhase ? 3 : 2));
-    var results =
-        twoPhase
-            ? TwoPhase.keyBy(input, Order::customerId)
-                .window(SECONDS)
-                .aggregate(new Revenue(), new Labelled())
-            : input
-                .keyBy(Order::customerId)
-                .window(SECONDS)
-                .aggregate(new Revenue(), new Labelled());
-    windowed.listenTo(results.uid("revenue"));
+    if (twoPhase) {
+      var byCustomer = TwoPhase.keyBy(input, Order::customerId);
+      running.listenTo(byCustomer.aggregate(new Revenue()).uid("running"));
+      windowed.listenTo(
+          byCustomer.window(SECONDS).aggregate(new Revenue(), new Labelled()).uid("windowed"));
+    } else {
+      var byCustomer = input.keyBy(Order::customerId);
+      running.listenTo(byCustomer.process(new RunningRevenue()).uid("running"));
+      windowed.listenTo(
+          byCustomer.window(SECONDS).aggregate(new Revenue(), new Labelled()).uid("windowed"));
+    }
     JobGraph graph = env.getStreamGraph().getJobGraph();
     graph.setSavepointRestoreSettings(restore);
     return graph;
@@ -192,14 +195,33 @@ class TwoPhaseRecoveryIT {
     feed.end();
     job.awaitEnd();
     assertThat(last(running)).isEqualTo(Orders.totals(orders.subList(0, sent)));
-    assertExactWindows();
-  }
-
-  /** A replay may fire a window again, but never with another result. */
-  private void assertExactWindows() {
+    // A replay may fire a window again, but never with another result.
     Map<String, Long> truth = Orders.totalsBySecond(orders.subList(0, sent));
     assertThat(last(windowed)).isEqualTo(truth);
     assertThat(windowed.all()).allMatch(result -> result.f1.equals(truth.get(result.f0)));
+  }
+
+  /** What a job would have in place of a running two-phase aggregate. */
+  private static final class RunningRevenue
+      extends KeyedProcessFunction<String, Order, Tuple2<String, Long>> {
+    private static final long serialVersionUID = 1L;
+
+    private transient AggregatingState<Order, Long> total;
+
+    @Override
+    public void open(OpenContext context) {
+      total =
+          getRuntimeContext()
+              .getAggregatingState(
+                  new AggregatingStateDescriptor<>("aggregate", new Revenue(), long[].class));
+    }
+
+    @Override
+    public void processElement(Order order, Context context, Collector<Tuple2<String, Long>> out)
+        throws Exception {
+      total.add(order);
+      out.collect(Tuple2.of(order.customerId(), total.get()));
+    }
   }
 
   private static final class Faulty extends Revenue {
