@@ -21,6 +21,7 @@ import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.StoreBuilder;
+import org.apache.kafka.streams.state.VersionedBytesStoreSupplier;
 
 /**
  * Aggregates by key in two phases, so that a celebrity key does not overload one task.
@@ -126,13 +127,23 @@ public final class TwoPhase<K, V> {
             .withValueSerde(aggregates));
   }
 
-  /** Aggregates each key's values into a store of the caller's choice. */
+  /**
+   * Aggregates each key's values into a store of the caller's choice.
+   *
+   * @throws IllegalArgumentException if the store is versioned
+   */
   public <A> KTable<K, A> aggregate(
       Initializer<A> initializer,
       Aggregator<? super K, ? super V, A> aggregator,
       Merger<? super K, A> merger,
       Serde<A> aggregates,
       Materialized<K, A, KeyValueStore<Bytes, byte[]>> store) {
+    if (new StoreChoice<>(store).isVersioned()) {
+      throw new IllegalArgumentException(
+          "The two-phase aggregation "
+              + name
+              + " cannot be exact in a versioned store, which would drop the parts of a task that lags. Use a plain key-value store, or groupByKey.");
+    }
     var aggregation = new Aggregation<K, V, A>(name, initializer, aggregator, merger, aggregates);
     return input
         .filter((key, value) -> key != null && value != null, Named.as(name + "-complete"))
@@ -165,5 +176,17 @@ public final class TwoPhase<K, V> {
         return Set.of(hookBuilder);
       }
     };
+  }
+
+  /** Only a subclass can see which store a {@link Materialized} asks for. */
+  private static final class StoreChoice<K, A>
+      extends Materialized<K, A, KeyValueStore<Bytes, byte[]>> {
+    StoreChoice(Materialized<K, A, KeyValueStore<Bytes, byte[]>> choice) {
+      super(choice);
+    }
+
+    boolean isVersioned() {
+      return storeSupplier instanceof VersionedBytesStoreSupplier;
+    }
   }
 }
