@@ -30,12 +30,13 @@ public final class BoundedLoad {
   public static final double DEFAULT_FACTOR = 1.25;
 
   private final Circle circle;
+  private final double[] recordWeights;
   private final LedgerPool ledgers;
 
   BoundedLoad(Circle circle, double[] weights, double factor, LongSupplier clock) {
     checkFactor(factor);
     double meanWeight = Arrays.stream(weights).average().orElseThrow();
-    double[] recordWeights = Arrays.stream(weights).map(weight -> meanWeight / weight).toArray();
+    this.recordWeights = Arrays.stream(weights).map(weight -> meanWeight / weight).toArray();
     this.circle = circle;
     this.ledgers = new LedgerPool(() -> new Ledger(circle, recordWeights, factor, clock), clock);
   }
@@ -80,21 +81,21 @@ public final class BoundedLoad {
 
   /** Returns what has been routed so far. It takes time linear in the number of slots. */
   public Stats stats() {
-    var sum =
-        new Object() {
-          final double[] loads = new double[circle.owners()];
-          double mean;
-          long records;
-          long spills;
-        };
-    ledgers.forEach(
-        ledger -> {
-          sum.mean += ledger.addLoadsTo(sum.loads);
-          sum.records += ledger.records();
-          sum.spills += ledger.spills();
-        });
-    double peak = Arrays.stream(sum.loads).max().orElseThrow();
-    return new Stats(sum.records, sum.spills, sum.mean == 0 ? 1 : peak / sum.mean);
+    double[] loads = new double[circle.owners()];
+    long records = 0;
+    long spills = 0;
+    for (Ledger ledger : ledgers.ledgers()) {
+      ledger.addLoadsTo(loads);
+      spills += ledger.spills();
+      records += ledger.records();
+    }
+    double peak = 0;
+    double total = 0;
+    for (int owner = 0; owner < loads.length; owner++) {
+      peak = Math.max(peak, loads[owner]);
+      total += loads[owner] / recordWeights[owner];
+    }
+    return new Stats(records, spills, total == 0 ? 1 : peak * loads.length / total);
   }
 
   /**

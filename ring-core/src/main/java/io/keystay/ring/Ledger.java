@@ -6,7 +6,8 @@ import java.util.function.IntPredicate;
 import java.util.function.LongSupplier;
 
 /**
- * The recent load of each owner, and the rule that keeps it under the cap. Not thread-safe.
+ * The recent load of each owner, and the rule that keeps it under the cap. One thread at a time may
+ * route; any may read the figures, which can then be a few records old.
  *
  * <p>The textbook rule (Mirrokni, Thorup and Zadimoghaddam, 2018) spills whichever key arrives at a
  * full owner, so one celebrity scatters every key that shares its home. Here the <em>margin</em>
@@ -108,13 +109,12 @@ final class Ledger {
     return spills;
   }
 
-  /** Adds each owner's recent load to the sums, and returns the mean load. */
-  double addLoadsTo(double[] sums) {
-    fadeWithTime();
+  /** Adds each owner's recent load to the sums. */
+  void addLoadsTo(double[] sums) {
+    double kept = Math.scalb(1.0, -(int) Math.min(halfLivesPassed(), Integer.MAX_VALUE));
     for (int owner = 0; owner < loads.length; owner++) {
-      sums[owner] += loads[owner];
+      sums[owner] += kept * loads[owner];
     }
-    return mean;
   }
 
   private int routeFromCrowded(long hash, int home) {
@@ -159,8 +159,12 @@ final class Ledger {
     return mean + shareOfMargin * (marginOverMean * mean + slack * recordWeights[owner]);
   }
 
+  private long halfLivesPassed() {
+    return (clock.getAsLong() - halvedAt) / HALF_LIFE_NANOS;
+  }
+
   private boolean fadeWithTime() {
-    long halfLives = (clock.getAsLong() - halvedAt) / HALF_LIFE_NANOS;
+    long halfLives = halfLivesPassed();
     if (halfLives <= 0) {
       return false;
     }

@@ -5,7 +5,11 @@ import java.lang.invoke.VarHandle;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
@@ -18,10 +22,15 @@ import java.util.function.Supplier;
  * whole is not. So all threads try the first ledger first, until they collide so often that passing
  * its cache lines around costs more than the routing. Then each thread starts at its own, and after
  * a second of that they try sharing again.
+ *
+ * <p>Taking a ledger costs as much as routing with it, and most routers only ever meet one thread. So
+ * the first caller has a ledger with no lock, which it leaves for good once a second caller appears.
  */
 final class LedgerPool {
   private static final int SIZE =
       Math.min(64, 4 * Integer.highestOneBit(Runtime.getRuntime().availableProcessors() + 1));
+  private static final long NOBODY = -1;
+  private static final long SEVERAL = -2;
   private static final long EPOCH_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final int COLLISIONS_TO_DISPERSE = 1 << 15;
   private static final int CALLS_PER_CLOCK_READING = 1 << 10;
@@ -29,7 +38,8 @@ final class LedgerPool {
   private final AtomicReferenceArray<Seat> seats = new AtomicReferenceArray<>(SIZE);
   private final Supplier<Ledger> factory;
   private final LongSupplier clock;
-  private final Seat first;
+  private final AtomicLong soleCaller = new AtomicLong(NOBODY);
+  private final Ledger solo;
 
   // Races on these three can only make threads disperse or regroup a little early or late.
   private int collisions;
@@ -39,13 +49,29 @@ final class LedgerPool {
   LedgerPool(Supplier<Ledger> factory, LongSupplier clock) {
     this.factory = factory;
     this.clock = clock;
-    this.first = seat(0);
+    this.solo = factory.get();
     this.epochStart = clock.getAsLong();
   }
 
   /** Routes one record in whichever ledger is free. */
   int route(long hash, int home) {
-    Seat seat = !dispersed && first.tryTake() ? first : takeAnother();
+    return soleCaller.get() == threadId() ? solo.route(hash, home) : routeShared(hash, home);
+  }
+
+  /** Returns the ledgers in use, which other threads may be changing. */
+  List<Ledger> ledgers() {
+    Stream<Seat> inUse = IntStream.range(0, SIZE).mapToObj(seats::get).filter(Objects::nonNull);
+    return Stream.concat(Stream.of(solo), inUse.map(seat -> seat.ledger)).toList();
+  }
+
+  private int routeShared(long hash, int home) {
+    if (soleCaller.get() != SEVERAL) {
+      if (soleCaller.compareAndSet(NOBODY, threadId())) {
+        return solo.route(hash, home);
+      }
+      soleCaller.set(SEVERAL);
+    }
+    Seat seat = take();
     try {
       if (seat.ledger.records() % CALLS_PER_CLOCK_READING == 0) {
         regroupIfDue();
@@ -56,45 +82,25 @@ final class LedgerPool {
     }
   }
 
-  /** Visits each ledger in use, while no other thread has it. */
-  void forEach(Consumer<Ledger> visitor) {
-    for (int index = 0; index < SIZE; index++) {
-      Seat seat = seats.get(index);
-      if (seat != null) {
-        while (!seat.tryTake()) {
-          pause();
-        }
-        try {
-          visitor.accept(seat.ledger);
-        } finally {
-          seat.release();
-        }
+  private Seat take() {
+    int start = dispersed ? (int) threadId() : 0;
+    for (int step = 0; ; step++) {
+      Seat seat = seat((start + step) & (SIZE - 1));
+      if (seat.tryTake()) {
+        return seat;
+      }
+      if (step == 0 && !dispersed && ++collisions >= COLLISIONS_TO_DISPERSE) {
+        dispersed = true;
+      }
+      if (step >= SIZE) {
+        LockSupport.parkNanos(1); // Every holder has lost its core in the middle of a call.
       }
     }
   }
 
   @SuppressWarnings("deprecation") // Thread.threadId() needs Java 19.
-  private Seat takeAnother() {
-    int start = 1;
-    if (dispersed) {
-      start = (int) Thread.currentThread().getId();
-    } else if (++collisions >= COLLISIONS_TO_DISPERSE) {
-      dispersed = true;
-    }
-    while (true) {
-      for (int step = 0; step < SIZE; step++) {
-        Seat seat = seat((start + step) & (SIZE - 1));
-        if (seat.tryTake()) {
-          return seat;
-        }
-      }
-      pause();
-    }
-  }
-
-  /** A ledger is held for nanoseconds, so a long wait means that its holder has lost its core. */
-  private static void pause() {
-    LockSupport.parkNanos(1);
+  private static long threadId() {
+    return Thread.currentThread().getId();
   }
 
   private Seat seat(int index) {

@@ -45,6 +45,11 @@ public enum KeyShape {
     return keys;
   }
 
+  /** Returns the first 128th of the keys: under a megabyte, yet too many for the CPU to learn. */
+  public static byte[][] cacheful(byte[][] keys) {
+    return Arrays.copyOf(keys, keys.length / 128);
+  }
+
   private byte[] next(Random random) {
     return switch (this) {
       case INT -> ByteBuffer.allocate(4).putInt(random.nextInt()).array();

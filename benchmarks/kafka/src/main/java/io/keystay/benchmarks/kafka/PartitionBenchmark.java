@@ -6,6 +6,7 @@ import io.keystay.benchmarks.harness.KeyCycle;
 import io.keystay.benchmarks.harness.KeyShape;
 import io.keystay.kafka.KeystayConfig;
 import io.keystay.kafka.KeystayPartitioner;
+import io.keystay.ring.internal.Hashes;
 import io.keystay.testkit.Clusters;
 import io.keystay.testkit.KeyStreams;
 import java.nio.file.Path;
@@ -38,6 +39,10 @@ public class PartitionBenchmark {
   @Param("1")
   public int topics;
 
+  /** Whether to use few enough keys to stay in the CPU's cache, as a key just serialized does. */
+  @Param("false")
+  public boolean cached;
+
   private String[] names;
   private Cluster cluster;
   private Partitioner strict;
@@ -54,7 +59,8 @@ public class PartitionBenchmark {
     @Setup
     public void load(PartitionBenchmark producer) {
       topics = producer.names;
-      keys = new KeyCycle(keys(producer.keys));
+      byte[][] all = keys(producer.keys);
+ keys = new KeyCycle(producer.cached ? KeyShape.cacheful(all) : all);
     }
 
     String topic() {
@@ -89,6 +95,12 @@ public class PartitionBenchmark {
   public int stock(Sender sender) {
     return BuiltInPartitioner.partitionForKey(
         sender.keys.next(), cluster.partitionsForTopic(sender.topic()).size());
+  }
+
+  /** The floor under a new topic's placement: reading the key and hashing it. */
+  @Benchmark
+  public long hashAlone(Sender sender) {
+    return Hashes.of(sender.keys.next());
   }
 
   @Benchmark
