@@ -22,14 +22,16 @@ final class KeySketch {
     counters = new int[(int) Math.min(wanted, MAX_COUNTERS)];
   }
 
-  /** Counts one more record of a key, and returns the key's count. */
-  int add(long hash) {
+  /** Counts more records of a key, and returns the key's count. */
+  int add(long hash, int records) {
     // Keys with one home share some bits of their hashes, and a short hash may leave others unset.
     long spread = (hash ^ (hash >>> 32)) * Hashes.GOLDEN_RATIO;
     int mask = counters.length - 1;
     int first = (int) (spread >>> 46) & mask;
     int second = (int) (spread >>> 28) & mask;
-    int count = Math.min(Math.min(counters[first], counters[second]), Integer.MAX_VALUE - 1) + 1;
+    int count =
+        Math.min(Math.min(counters[first], counters[second]), Integer.MAX_VALUE - records)
+            + records;
     counters[first] = Math.max(counters[first], count);
     counters[second] = Math.max(counters[second], count);
     return count;

@@ -26,7 +26,7 @@ import java.util.function.LongSupplier;
  * <p>So a celebrity leaves half way up, a warm key leaves later and only if that was not enough,
  * and a cold key leaves at the cap itself. Spills stop well short of where the host's own keys
  * would have to yield. Keys are counted only in the top band, so even traffic never touches the
- * sketch.
+ * sketch. A hot key that spills takes its next few records along; see {@link Runs}.
  *
  * <p>Loads and counts are halved as records pass, which lets a key that cools return home. The
  * margin starts with some slack, as the first few records say nothing about a stream. Records wear
@@ -45,8 +45,10 @@ final class Ledger {
   /** How far a spill looks from its key's own arc before it takes any owner that has room. */
   private static final int NEARBY_ARCS = 16;
 
-  /** Reading the clock costs more than all the rest, so only every eighth crowded call does. */
-  private static final int CALLS_PER_CLOCK_READING = 8;
+  /**
+   * The most records that follow a spill. Only a key that has sent four times as many gets them.
+   */
+  private static final int LONGEST_RUN = 32;
 
   private final Circle circle;
   private final double[] recordWeights;
@@ -59,11 +61,11 @@ final class Ledger {
   private final double[] loads;
 
   private final KeySketch keys;
+  private final Runs runs;
   private final double meanPerRecord;
   private double mean;
   private double slack = SLACK;
   private long halvedAt;
-  private int callsUntilClock;
   private int rover;
   private long records;
   private long spills;
@@ -84,13 +86,18 @@ final class Ledger {
     this.clock = clock;
     this.loads = new double[circle.owners()];
     this.keys = new KeySketch(circle.owners());
+    this.runs = new Runs(circle.owners());
     this.meanPerRecord = 1.0 / circle.owners();
     this.halvedAt = clock.getAsLong();
   }
 
   /** Picks the owner of one record, and charges the record to it. */
   int route(long hash, int home) {
-    int owner = loads[home] < level(home, CROWDED_FROM) ? home : routeFromCrowded(hash, home);
+    int owner = runs.follow(hash, home);
+    if (isCrowded(owner)) {
+      owner = routeFromCrowded(hash, home);
+    }
+    spills += Math.min(owner ^ home, 1);
     loads[owner] += recordWeights[owner];
     mean += meanPerRecord;
     records++;
@@ -117,20 +124,30 @@ final class Ledger {
     }
   }
 
+  /** Routes a record whose home, or the host of whose run, is crowded. */
   private int routeFromCrowded(long hash, int home) {
-    if (--callsUntilClock < 0) {
-      callsUntilClock = CALLS_PER_CLOCK_READING - 1;
-      if (fadeWithTime() && loads[home] < level(home, CROWDED_FROM)) {
-        return home;
-      }
-    }
-    double wanted = keys.add(hash) * recordWeights[home];
-    if (loads[home] + wanted <= level(home, 1)) {
+    if (!isCrowded(home)) {
       return home;
     }
+    int count = keys.add(hash, 1);
+    if (loads[home] + count * recordWeights[home] <= level(home, 1)) {
+      return home;
+    }
+    // Reading the clock is dear, and old load does no harm until it would make a key spill.
+    if (fadeWithTime()) {
+      return routeFromCrowded(hash, home);
+    }
     int host = findHost(hash, home);
-    spills += host == home ? 0 : 1;
+    int run = Math.min(count / 4, LONGEST_RUN);
+    if (run > 0) {
+      runs.start(hash, host, run);
+      keys.add(hash, run);
+    }
     return host;
+  }
+
+  private boolean isCrowded(int owner) {
+    return loads[owner] >= level(owner, CROWDED_FROM);
   }
 
   /**
@@ -170,7 +187,6 @@ final class Ledger {
     }
     halve((int) Math.min(halfLives, Integer.SIZE - 1), SLACK);
     halvedAt += halfLives * HALF_LIFE_NANOS;
-    callsUntilClock = 0;
     return true;
   }
 
@@ -183,5 +199,6 @@ final class Ledger {
     mean *= kept;
     slack = finalSlack + (slack - finalSlack) * kept;
     keys.halve(times);
+    runs.endAll();
   }
 }

@@ -2,16 +2,16 @@ package io.keystay.ring;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.concurrent.locks.LockSupport;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Lends each calling thread a {@link Ledger} for the length of one call. Thread-safe.
@@ -23,8 +23,9 @@ import java.util.function.Supplier;
  * its cache lines around costs more than the routing. Then each thread starts at its own, and after
  * a second of that they try sharing again.
  *
- * <p>Taking a ledger costs as much as routing with it, and most routers only ever meet one thread. So
- * the first caller has a ledger with no lock, which it leaves for good once a second caller appears.
+ * <p>Taking a ledger costs as much as routing with it, and most routers only ever meet one thread.
+ * So the first caller has a ledger with no lock, which it leaves for good once a second caller
+ * appears.
  */
 final class LedgerPool {
   private static final int SIZE =

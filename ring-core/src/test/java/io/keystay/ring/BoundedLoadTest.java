@@ -111,14 +111,14 @@ class BoundedLoadTest {
       load.route(CELEBRITY);
     }
 
-    clock.addAndGet(Duration.ofMinutes(2).toNanos());
-    for (int record = 0; record < 10; record++) {
-      load.route(CELEBRITY); // The clock is read at every eighth record of a crowded home.
+    List<Integer> slots = new ArrayList<>();
+    for (int record = 0; record < 200; record++) {
+      clock.addAndGet(Duration.ofMinutes(2).toNanos());
+      slots.add(load.route(CELEBRITY));
     }
 
-    for (int record = 0; record < 6; record++) {
-      assertThat(load.route(CELEBRITY)).isEqualTo(SlotRing.of(12).slotOf(CELEBRITY));
-    }
+    // The run that it was in may last for 32 more records.
+    assertThat(slots.subList(32, 200)).containsOnly(SlotRing.of(12).slotOf(CELEBRITY));
   }
 
   @Test
