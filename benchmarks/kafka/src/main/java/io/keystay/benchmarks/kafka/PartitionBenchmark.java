@@ -60,7 +60,7 @@ public class PartitionBenchmark {
     public void load(PartitionBenchmark producer) {
       topics = producer.names;
       byte[][] all = keys(producer.keys);
- keys = new KeyCycle(producer.cached ? KeyShape.cacheful(all) : all);
+      keys = new KeyCycle(producer.cached ? KeyShape.cacheful(all) : all);
     }
 
     String topic() {
