@@ -1,14 +1,15 @@
 package io.keystay.cli.keys;
 
+import static io.keystay.cli.keys.Rows.width;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.joining;
 
+import de.siegmar.fastcsv.reader.CsvParseException;
 import io.keystay.cli.CommandException;
 import io.keystay.kafka.internal.Printable;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,8 +18,6 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.io.input.CharSequenceReader;
 
 /**
@@ -32,7 +31,7 @@ import org.apache.commons.io.input.CharSequenceReader;
  * @param offset the characters before it
  * @param column the place of the keys, from 0
  */
-record Header(int line, int offset, CSVFormat format, List<String> cells, int column) {
+record Header(int line, int offset, String separator, List<String> cells, int column) {
   /** How far down the header may be. */
   static final int MAX_LINES = 50;
 
@@ -43,14 +42,12 @@ record Header(int line, int offset, CSVFormat format, List<String> cells, int co
   /** No byte, so that in a table of one column a key may hold any separator. */
   private static final String NO_SEPARATOR = "\uffff";
 
-  private static final List<CSVFormat> FORMATS =
-      List.of(NO_SEPARATOR, ", ", "; ", ",", ";", "\t", "|").stream()
-          .map(s -> CSVFormat.RFC4180.builder().setDelimiter(s).get())
-          .toList();
+  private static final List<String> SEPARATORS =
+      List.of(NO_SEPARATOR, ", ", "; ", ",", ";", "\t", "|");
 
   /** One way to read a line as the header, and the first row below it that is not blank. */
   private record Reading(
-      int line, int offset, CSVFormat format, List<String> cells, List<String> below) {
+      int line, int offset, String separator, List<String> cells, List<String> below) {
     long names() {
       return cells.stream().filter(cell -> !Input.isBlank(cell)).count();
     }
@@ -100,44 +97,35 @@ record Header(int line, int offset, CSVFormat format, List<String> cells, int co
           "Column '%s' is ambiguous in %s: columns %d and %d both have that name. Rename one."
               .formatted(column, input.name(), columns.get(0) + 1, columns.get(1) + 1));
     }
-    return new Header(best.line, best.offset, best.format, best.cells, columns.get(0));
-  }
-
-  /** Returns how many cells a row has, not counting blank ones at its end. */
-  static int width(List<String> row) {
-    int width = row.size();
-    while (width > 0 && Input.isBlank(row.get(width - 1))) {
-      width--;
-    }
-    return width;
+    return new Header(best.line, best.offset, best.separator, best.cells, columns.get(0));
   }
 
   private static List<Reading> readings(String head, int line, int offset) {
     List<Reading> readings = new ArrayList<>();
-    for (CSVFormat format : FORMATS) {
-      List<List<String>> rows = firstRows(head, offset, format);
+    for (String separator : SEPARATORS) {
+      List<List<String>> rows = firstRows(head, offset, separator);
       if (!rows.isEmpty()) {
         List<String> below = rows.size() > 1 ? rows.get(1) : List.of();
-        readings.add(new Reading(line, offset, format, rows.get(0), below));
+        readings.add(new Reading(line, offset, separator, rows.get(0), below));
       }
     }
     return readings;
   }
 
-  /** Returns the first two rows that are not blank, or fewer if the format cannot read them. */
-  private static List<List<String>> firstRows(String head, int offset, CSVFormat format) {
+  /** Returns the first two rows that are not blank, or fewer if they cannot be read so. */
+  private static List<List<String>> firstRows(String head, int offset, String separator) {
     List<List<String>> rows = new ArrayList<>();
-    try (var parser = format.parse(new CharSequenceReader(head, offset))) {
-      for (CSVRecord record : parser) {
-        if (width(record.toList()) > 0) {
-          rows.add(record.toList());
+    try (var reader = Rows.of(new CharSequenceReader(head, offset), separator, line -> {})) {
+      for (List<String> row : reader) {
+        if (width(row) > 0) {
+          rows.add(row);
         }
         if (rows.size() != 1) {
           break;
         }
       }
       return rows;
-    } catch (IOException | UncheckedIOException wrongFormat) {
+    } catch (IOException | CsvParseException unreadable) {
       // An unreadable second row is kept as one that fits no header.
       return rows.isEmpty() ? rows : List.of(rows.get(0), List.of(""));
     }

@@ -3,17 +3,16 @@ package io.keystay.cli.keys;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import de.siegmar.fastcsv.reader.CsvParseException;
 import io.keystay.kafka.internal.Printable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.CharsetDecoder;
-import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
-import org.apache.commons.csv.CSVException;
-import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -27,35 +26,40 @@ final class KeyTable {
   KeyTable(Input input, Header header) {
     this.input = input;
     this.header = header;
-    this.severalColumns = Header.width(header.cells()) > 1;
+    this.severalColumns = Rows.width(header.cells()) > 1;
   }
 
   void read(Consumer<byte @Nullable []> action) throws IOException {
     IOUtils.skipFully(input, header.offset());
-    input.startRow(header.line());
-    try (var parser = header.format().parse(input)) {
-      for (CSVRecord record : parser) {
-        List<String> row = Arrays.asList(record.values());
-        // Exports that were joined end to end repeat their header.
-        boolean isHeader =
-            record.getRecordNumber() == 1 || (severalColumns && row.equals(header.cells()));
-        if (!isHeader && Header.width(row) > 0) {
-          action.accept(key(row));
-        }
-        input.startRow(header.line() + parser.getCurrentLineNumber());
-      }
+    int above = header.line() - 1;
+    try (var reader = Rows.of(input, header.separator(), line -> input.startRow(above + line))) {
+      Iterator<List<String>> rows = reader.iterator();
+      List<String> names = rows.next();
+      rows.forEachRemaining(
+          row -> {
+            // Exports that were joined end to end repeat their header.
+            if (Rows.width(row) > 0 && !(severalColumns && row.equals(names))) {
+              action.accept(key(row));
+            }
+          });
     } catch (UncheckedIOException e) {
-      if (e.getCause() instanceof CSVException) {
-        throw input.badRow(
-            "has a quote that does not end with its cell. Quote the cell, and double its quotes.");
-      }
       throw e.getCause();
+    } catch (CsvParseException e) {
+      // FastCSV wraps whatever its source throws, such as the refusal of an overlong row.
+      if (e.getCause() instanceof RuntimeException cause) {
+        throw cause;
+      }
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw input.badRow(
+          "has a quote that does not end with its cell. Quote the cell, and double its quotes.");
     }
   }
 
   private byte @Nullable [] key(List<String> row) {
     int columns = header.cells().size();
-    if (Header.width(row) > columns) {
+    if (Rows.width(row) > columns) {
       throw input.badRow(
           "has %d cells under a header of %d. Quote any cell that holds the separator."
               .formatted(row.size(), columns));

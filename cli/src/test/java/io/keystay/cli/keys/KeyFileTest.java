@@ -86,6 +86,8 @@ class KeyFileTest {
         doubt(HEADER + "1,\"a\nb\",2\n2,\"c,3\n", "Line 4 ", "quote"),
         doubt(CLEAN + "5,\"a,1\n" + "6,b,2\n".repeat(MIB / 2), "Line 6 ", "1 MiB"),
         doubt("x".repeat(2 * MIB), "Line 1 ", "1 MiB"),
+        doubt(CLEAN + "5,\"a\"b,1\n", "Line 6 ", "quote"),
+        doubt("n, user_id\n1, a\n2, \"b\n", "Line 3 ", "quote"),
         doubt("PK\3\4", "workbook", "CSV"),
         argumentSet("Latin-1", CLEAN.getBytes(ISO_8859_1), "Line 4 ", "not UTF-8"),
         argumentSet("cut gzip", Arrays.copyOf(zipped, zipped.length - 4), "Cannot", "ends early"));
