@@ -41,7 +41,12 @@ public enum KeyLayout {
     return length < 0 || length > room ? null : Arrays.copyOfRange(row, head, head + length);
   }
 
-  /** Returns when the window of a {@link #WINDOW} or {@link #SESSION} row ends. */
+  /** Returns whether the rows are those of a window or session store. */
+  public boolean hasWindow() {
+    return this == WINDOW || this == SESSION;
+  }
+
+  /** Returns when the window of such a row ends. */
   public long windowEnd(byte[] row, long windowMillis) {
     long time = ByteBuffer.wrap(row).getLong(row.length - tail);
     return this == SESSION ? time : time + Math.min(windowMillis, Long.MAX_VALUE - time);

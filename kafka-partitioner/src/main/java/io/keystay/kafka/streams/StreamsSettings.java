@@ -19,7 +19,6 @@ import java.util.Properties;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.streams.StreamsConfig;
-import org.apache.kafka.streams.processor.assignment.assignors.StickyTaskAssignor;
 
 /** An application's own settings, and those that Keystay adds. Reading them logs nothing. */
 final class StreamsSettings extends StreamsConfig {
@@ -78,7 +77,7 @@ final class StreamsSettings extends StreamsConfig {
     originals().forEach((name, value) -> all.compute(name, (same, absent) -> value));
     all.put(producerPrefix(PARTITIONER_CLASS_CONFIG), OWN);
     all.put(producerPrefix(BASE_PARTITIONS_CONFIG), bases.toString());
-    all.putIfAbsent(TASK_ASSIGNOR_CLASS_CONFIG, StickyTaskAssignor.class.getName());
+    all.putIfAbsent(TASK_ASSIGNOR_CLASS_CONFIG, StickyStateAssignor.class.getName());
 
     // The guard goes first, to see each key as it was placed.
     List<Object> interceptors = new ArrayList<>(List.of(PlacementGuard.class.getName()));

@@ -26,6 +26,7 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -46,7 +47,7 @@ public final class TestApplication implements AutoCloseable {
   public static final int KEYS = 200;
 
   /** The start of a recent hour, so that no test record has expired. */
-  public static final long T0 = (System.currentTimeMillis() / 3_600_000 - 24) * 3_600_000;
+  public static final long T0 = (System.currentTimeMillis() / 3_600_000 - 4) * 3_600_000;
 
   private final Map<String, Object> clientConfig;
   private final Connection kafka;
@@ -219,11 +220,24 @@ public final class TestApplication implements AutoCloseable {
     until("the end of the input", this::isDrained);
   }
 
-  /** Closes all instances so that they leave the group. */
+  /** Closes all instances so that they leave the group, with no rebalance for the last to take. */
   public void stop() {
-    var leave = CloseOptions.groupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP);
-    instances.forEach(streams -> streams.close(leave));
-    instances.clear();
+    instances.forEach(KafkaStreams::pause);
+    List.copyOf(instances).forEach(this::stop);
+  }
+
+  public void stop(KafkaStreams instance) {
+    instance.close(CloseOptions.groupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP));
+    instances.remove(instance);
+  }
+
+  /** Removes what a failed instance left in the group, which would otherwise have to time out. */
+  public void evict() {
+    await(
+        kafka
+            .admin()
+            .removeMembersFromConsumerGroup(id, new RemoveMembersFromConsumerGroupOptions())
+            .all());
   }
 
   /** Runs one instance until nothing is left to process. */

@@ -1,0 +1,80 @@
+package io.keystay.kafka.growth;
+
+import io.keystay.kafka.internal.Connection;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A request to grow a stopped Kafka Streams application, moving only the moved keys' state.
+ * Immutable. It does not need {@code kafka-streams} on the class path.
+ *
+ * <pre>{@code
+ * GrowthPlan plan = ApplicationGrowth.of("page-views", 13).plan(clientConfig);
+ * plan.execute(GrowthListener.NONE);
+ * }</pre>
+ *
+ * <p>The application must have run on {@code KeystayStreams.create}, and must have consumed all its
+ * input, whose producers are closed. Its inputs, repartition topics and changelogs all grow to the
+ * same count. It refuses to start from the first step until the last.
+ */
+public final class ApplicationGrowth {
+  final String application;
+  final int partitions;
+  final Set<String> ungatedGroups;
+  final boolean movesValues;
+  final boolean resends;
+
+  private ApplicationGrowth(
+      String application,
+      int partitions,
+      Set<String> ungatedGroups,
+      boolean movesValues,
+      boolean resends) {
+    this.application = application;
+    this.partitions = partitions;
+    this.ungatedGroups = ungatedGroups;
+    this.movesValues = movesValues;
+    this.resends = resends;
+  }
+
+  /** Asks for each topic of an application to have so many partitions in all. */
+  public static ApplicationGrowth of(String applicationId, int partitions) {
+    return new ApplicationGrowth(applicationId, partitions, Set.of(), false, false);
+  }
+
+  /** Names the other readers of the inputs that may lack a gate, as for a {@link TopicGrowth}. */
+  public ApplicationGrowth allowingUngated(Collection<String> groups) {
+    return new ApplicationGrowth(application, partitions, Set.copyOf(groups), movesValues, resends);
+  }
+
+  /**
+   * Lets an input that is compacted, or that serves as a changelog, grow by moving the value of
+   * each moved key to its new home. The application does not process those records again.
+   */
+  public ApplicationGrowth movingValues() {
+    return new ApplicationGrowth(application, partitions, ungatedGroups, true, resends);
+  }
+
+  /**
+   * Mends what a producer wrote to the wrong partition, during a growth or after one. Each such
+   * record that the application has yet to consume is appended to its key's home, after whatever is
+   * there already, and the application skips the original. Other readers of the topic see both.
+   */
+  public ApplicationGrowth resendingMisplaced() {
+    return new ApplicationGrowth(application, partitions, ungatedGroups, movesValues, true);
+  }
+
+  /**
+   * Checks the application, reading each changelog in full, and returns what is left to do. It
+   * writes nothing.
+   *
+   * @param clientConfig the settings that connect any Kafka client to the cluster
+   * @throws GrowthRefusedException if the growth would not be exact
+   */
+  public GrowthPlan plan(Map<String, ?> clientConfig) {
+    try (Connection kafka = Connection.open(clientConfig)) {
+      return new ApplicationPlanner(this, kafka, clientConfig).plan();
+    }
+  }
+}

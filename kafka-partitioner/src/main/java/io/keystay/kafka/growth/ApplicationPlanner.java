@@ -1,0 +1,216 @@
+package io.keystay.kafka.growth;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
+
+import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.ControlTopic;
+import io.keystay.kafka.internal.Manifest;
+import io.keystay.kafka.internal.Manifest.Obstacle;
+import io.keystay.kafka.internal.Manifest.Source;
+import io.keystay.kafka.internal.Manifest.Store;
+import io.keystay.kafka.internal.Printable;
+import io.keystay.ring.SlotRing;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Checks an {@link ApplicationGrowth} against the cluster, and works out which steps are left. */
+final class ApplicationPlanner {
+  private final ApplicationGrowth request;
+  private final Connection kafka;
+  private final Map<String, ?> clientConfig;
+  private final Application application;
+  private final int to;
+
+  ApplicationPlanner(ApplicationGrowth request, Connection kafka, Map<String, ?> clientConfig) {
+    this.request = request;
+    this.kafka = kafka;
+    this.clientConfig = clientConfig;
+    this.to = request.partitions;
+    Manifest manifest =
+        Manifest.read(kafka, request.application)
+            .orElseThrow(
+                () ->
+                    new GrowthRefusedException(
+                        "Application '%s' has published no manifest, so its stores are unknown."
+                            .formatted(Printable.text(request.application)),
+                        "Check its id, and run it once on KeystayStreams.create."));
+    this.application = Application.read(kafka, manifest, to);
+  }
+
+  GrowthPlan plan() {
+    requireTopics();
+    requirePossibleCounts();
+    boolean grows = application.topics().keySet().stream().anyMatch(t -> application.count(t) < to);
+    if (!grows && !application.resumed() && !request.resends) {
+      String summary =
+          "Application '%s' has %s partitions already.".formatted(application.id(), to);
+      return GrowthPlan.builder(clientConfig, summary).build();
+    }
+    if (Collections.min(application.growth().from().values()) < to) {
+      requireNoObstacle();
+    }
+    application.requireStopped(kafka);
+
+    GrowthPlan.Builder plan = GrowthPlan.builder(clientConfig, summary());
+    List<InputGrowth> inputs = inputs();
+    var steps = new ApplicationSteps(request, application, grows, plan);
+    try (var backlog = Backlog.asPlanned(kafka, application)) {
+      checkBacklog(backlog, steps, inputs);
+      inputs.forEach(input -> input.check(kafka, clientConfig, plan));
+      for (String topic : application.internalTopics()) {
+        if (application.topics().containsKey(topic) && application.count(topic) < to) {
+          TopicChecks.requireClustersConsent(kafka, topic, to);
+        }
+      }
+      for (Store store : application.storesToMove()) {
+        long rows = StoreCheck.run(kafka, application, store, backlog);
+        plan.finding(
+            String.format(Locale.ROOT, "Store '%s' has %,d rows to move.", store.name(), rows));
+      }
+    }
+    addNotes(plan);
+    return steps.addAll(inputs);
+  }
+
+  private String summary() {
+    int from = Collections.min(application.growth().from().values());
+    if (from == to) {
+      return "Mend application '%s' on its %s partitions.".formatted(application.id(), to);
+    }
+    return String.format(
+        Locale.ROOT,
+        "%s application '%s' from %d to %d partitions. About %.1f%% of its keys move.",
+        application.resumed() ? "Finish growing" : "Grow",
+        application.id(),
+        from,
+        to,
+        100.0 * (to - from) / to);
+  }
+
+  /** All internal topics may be missing, after a reset. If only some are, state would be missed. */
+  private void requireTopics() {
+    List<String> internal = application.internalTopics();
+    boolean reset = internal.stream().noneMatch(application.topics()::containsKey);
+    for (String topic : application.manifest().topics()) {
+      if (!application.topics().containsKey(topic) && !(reset && internal.contains(topic))) {
+        throw new GrowthRefusedException(
+            "Application '%s' uses the topic '%s', which does not exist."
+                .formatted(application.id(), topic),
+            "Run the application's present version once, and let it catch up.");
+      }
+    }
+    if (application.inputs().isEmpty()) {
+      throw new GrowthRefusedException(
+          "Application '" + application.id() + "' has no input that is split between tasks.",
+          "Grow each of its topics on its own (--topic).");
+    }
+  }
+
+  private void requirePossibleCounts() {
+    if (application.to() != to) {
+      throw new GrowthRefusedException(
+          "The growth of '%s' to %s partitions has not ended."
+              .formatted(application.id(), application.to()),
+          "Finish it first, by growing to " + application.to() + ".");
+    }
+    String largest = Collections.max(application.topics().keySet(), comparing(application::count));
+    int least = application.count(largest);
+    if (to < least || to > SlotRing.MAX_SLOTS) {
+      throw new GrowthRefusedException(
+          "All of an application's topics grow to one count, and '%s' has %s partitions."
+              .formatted(largest, least),
+          "Ask for %s to %s in all.".formatted(least, SlotRing.MAX_SLOTS));
+    }
+  }
+
+  private void requireNoObstacle() {
+    List<Obstacle> obstacles = application.manifest().obstacles();
+    if (!obstacles.isEmpty()) {
+      throw new GrowthRefusedException(
+          Printable.text(obstacles.stream().map(Obstacle::reason).collect(joining(" "))),
+          Printable.text(
+              obstacles.stream().map(Obstacle::remedy).distinct().collect(joining(" "))));
+    }
+    for (Source source : application.sources()) {
+      if (source.fixedPartitions() != 0 && source.fixedPartitions() != to) {
+        throw new GrowthRefusedException(
+            "The topology fixes '%s' at %s partitions."
+                .formatted(source.topic(), source.fixedPartitions()),
+            "Remove its numberOfPartitions and run the application once, or grow to that count.");
+      }
+    }
+  }
+
+  private List<InputGrowth> inputs() {
+    try (var control = new ControlTopic(kafka)) {
+      kafka.describe(ControlTopic.NAME).ifPresent(control::catchUp);
+      return application.inputs().stream()
+          .map(input -> new InputGrowth(request, application, input, control))
+          .toList();
+    }
+  }
+
+  private void checkBacklog(Backlog backlog, ApplicationSteps steps, List<InputGrowth> inputs) {
+    for (Source source : application.sources()) {
+      // A killed run's own transaction may be open. The first step ends it, and then checks.
+      if (!backlog.isHeldUp(source)) {
+        steps.requireHarmless(backlog, source, false);
+        inputs.stream()
+            .filter(input -> request.resends && input.topic().equals(source.topic()))
+            .forEach(input -> requireResendable(backlog, source, input));
+      } else if (!application.resumed()) {
+        throw new GrowthRefusedException(
+            "A producer has a transaction open on '" + source.topic() + "'.",
+            "Close that producer, or wait until its transaction times out.");
+      }
+    }
+  }
+
+  private void requireResendable(Backlog backlog, Source source, InputGrowth input) {
+    String topic = source.topic();
+    if (!application.manifest().feedsState(topic) || backlog.findMisplaced(source).isEmpty()) {
+      return;
+    }
+    if (application.restoresFrom(topic) && backlog.hasProcessed(source)) {
+      throw new GrowthRefusedException(
+          "A store restores straight from '%s', and would see a resent record twice."
+              .formatted(topic),
+          "Reset the application to the topic's beginning, and run the growth again.");
+    }
+    var placement = application.placement(source);
+    if (application.from(topic) == to
+        && backlog
+            .find(
+                source,
+                record ->
+                    record.offset() < input.lastCut(record.partition())
+                        && Backlog.isMisplaced(record, placement))
+            .isPresent()) {
+      throw new GrowthRefusedException(
+          ("The application is reading '%s' from before it grew. Resending those records would put"
+                  + " them after their keys' newer ones.")
+              .formatted(topic),
+          "Put repartition() in front of the state, or start from offsets after the growth.");
+    }
+  }
+
+  private void addNotes(GrowthPlan.Builder plan) {
+    plan.note(
+        "Keep the producers closed until the growth has ended, and then create them anew: an open"
+            + " one goes on using the old partition count.");
+    if (!application.canRun()) {
+      plan.note("Let the application catch up before the producers start.");
+    }
+    for (Manifest other : Manifest.all(kafka)) {
+      if (!other.application().equals(application.id())
+          && application.inputs().stream().anyMatch(in -> other.source(in.topic()).isPresent())) {
+        plan.note(
+            "Application '%s' reads the same input. Grow it too before the producers start."
+                .formatted(Printable.text(other.application())));
+      }
+    }
+  }
+}

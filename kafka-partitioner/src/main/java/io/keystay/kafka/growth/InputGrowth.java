@@ -1,0 +1,157 @@
+package io.keystay.kafka.growth;
+
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.audit.PlacementCheck;
+import io.keystay.kafka.growth.Readers.Gating;
+import io.keystay.kafka.growth.Readers.Reader;
+import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.ControlTopic;
+import io.keystay.kafka.internal.Copied;
+import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.kafka.internal.GrowthRecord;
+import io.keystay.kafka.internal.Manifest.Source;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The part of an application's growth that concerns one input. Others may read that topic, so it
+ * gets the checks, the hold and the cut of a {@link TopicGrowth}, without the wait for producers.
+ */
+final class InputGrowth {
+  private final ApplicationGrowth request;
+  private final Application application;
+  private final Source input;
+  private final String topic;
+  private final int count;
+  private final GrowthHistory history;
+  private final boolean valuesMoved;
+  private final boolean everResent;
+
+  private List<Reader> readers = List.of();
+  private Optional<GrowthRecord> hold;
+  private boolean movesValues;
+
+  InputGrowth(
+      ApplicationGrowth request, Application application, Source input, ControlTopic control) {
+    this.request = request;
+    this.application = application;
+    this.input = input;
+    this.topic = input.topic();
+    this.count = application.count(topic);
+    this.history = GrowthHistory.of(application.topic(topic), control);
+    this.hold = history.latest().filter(growth -> !growth.hasCut() && growth.from() < count);
+    this.valuesMoved =
+        Copied.values(control, application.topic(topic)).stream()
+            .anyMatch(moved -> moved.placement().partitions() == application.to());
+    this.everResent =
+        Copied.resent(control, application.id(), application.topic(topic)).isPresent();
+  }
+
+  void check(Connection kafka, Map<String, ?> clientConfig, GrowthPlan.Builder plan) {
+    if (hold.isPresent() && !application.resumed()) {
+      throw new GrowthRefusedException(
+          "The growth of input '%s' to %s partitions has not ended.".formatted(topic, count),
+          "Finish that first, by running it again.");
+    }
+    readers =
+        Readers.of(kafka, topic).stream().filter(r -> !r.group().equals(application.id())).toList();
+    readers.forEach(reader -> plan.finding("On '" + topic + "': " + reader.describe()));
+    if (count < application.to()) {
+      TopicChecks.requireClustersConsent(kafka, topic, application.to());
+      checkPlacement(clientConfig, plan);
+      // With no hold on record, a gate would let everything through.
+      TopicChecks.requireGates(
+          hold.isPresent() ? readers : readers.stream().map(InputGrowth::ungated).toList(),
+          request.ungatedGroups);
+    }
+    if (application.from(topic) < application.to() && !valuesMoved) {
+      checkValues(kafka, plan);
+    }
+  }
+
+  /** Returns the offset below which a partition's records are from before the last growth. */
+  long lastCut(int partition) {
+    return history.growths().stream()
+        .filter(growth -> growth.hasCut() && partition < growth.from())
+        .map(growth -> growth.cut().get(partition))
+        .findFirst()
+        .orElse(0L);
+  }
+
+  String topic() {
+    return topic;
+  }
+
+  void addSteps(GrowthPlan.Builder plan) {
+    if (count < application.to()) {
+      plan.step(
+          "Grow input '%s' from %s partitions.".formatted(topic, count),
+          (kafka, listener) -> {
+            hold.ifPresent(growth -> TopicSteps.hold(kafka, growth));
+            kafka.growTo(topic, application.to());
+          });
+    }
+    if (movesValues) {
+      int from = application.from(topic);
+      plan.step(
+          "Move the values of input '" + topic + "'.",
+          (kafka, listener) ->
+              StateMover.moveValues(kafka, topic, from, application.placement(input), listener));
+    }
+  }
+
+  /** Lets the topic's other readers into the new partitions. */
+  void release(Connection kafka, GrowthListener listener) {
+    hold.ifPresent(
+        growth -> {
+          readers.stream()
+              .filter(reader -> reader.gating() == Gating.STOPPED)
+              .forEach(reader -> TopicSteps.seed(kafka, growth, reader.group(), listener));
+          TopicSteps.cut(kafka, growth, listener);
+        });
+  }
+
+  private void checkPlacement(Map<String, ?> clientConfig, GrowthPlan.Builder plan) {
+    var check = PlacementCheck.run(clientConfig, topic, Placement.of(input.base(), count));
+    // Misplaced records that were or will be resent say nothing about the base.
+    if (check.follows() || everResent || (request.resends && !application.canRun())) {
+      String id = application.topic(topic).topicId().toString();
+      hold = Optional.of(GrowthRecord.hold(topic, id, count, application.placement(input)));
+    } else if (application.manifest().feedsState(topic)) {
+      throw new GrowthRefusedException(
+          check.problem(), "Give the application the base that the producers use.");
+    } else {
+      plan.finding("Input '" + topic + "' does not follow its base, but no store relies on that.");
+    }
+    if (check.follows() && input.base().partitions() == count) {
+      plan.note(
+          ("At its base, '%s' cannot show whether a producer uses Keystay or Kafka's default. Each"
+                  + " must use Keystay when it starts again.")
+              .formatted(topic));
+    }
+  }
+
+  private void checkValues(Connection kafka, GrowthPlan.Builder plan) {
+    if (application.restoresFrom(topic) && !request.movesValues) {
+      throw new GrowthRefusedException(
+          "A store restores straight from input '%s', so its rows are that topic's values."
+              .formatted(topic),
+          "Ask for the values to be moved (--move-values).");
+    }
+    movesValues =
+        TopicChecks.checkCompaction(kafka, topic, request.movesValues)
+            || application.restoresFrom(topic);
+    if (movesValues) {
+      long values =
+          StateMover.checkValues(
+              kafka, topic, application.from(topic), application.placement(input));
+      plan.finding(String.format(Locale.ROOT, "Input '%s' has %,d values to move.", topic, values));
+    }
+  }
+
+  private static Reader ungated(Reader reader) {
+    return reader.gating() == Gating.GATED ? new Reader(reader.group(), Gating.UNGATED) : reader;
+  }
+}

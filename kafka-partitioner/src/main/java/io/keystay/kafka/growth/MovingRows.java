@@ -1,0 +1,163 @@
+package io.keystay.kafka.growth;
+
+import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.LogSearch;
+import io.keystay.kafka.internal.LogSearch.Stretch;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * One pass over a compacted topic, which finds the live rows that are away from their new home. A
+ * row that has moved is followed by its tombstone, so the log itself says what is left to do.
+ */
+final class MovingRows implements AutoCloseable {
+  /** A poll's records are decompressed at once, so their number bounds the memory. */
+  private static final int RECORDS_PER_POLL = 500;
+
+  private static final int RECORDS_PER_REPORT = 10_000;
+  private static final int KEYS_COUNTED = 64;
+  private static final byte[] UNREAD = {};
+
+  private final Move move;
+  private final boolean withValues;
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final LatestRows rows = new LatestRows();
+  private final Set<ByteBuffer> someKeys = new HashSet<>();
+  private final BitSet begun = new BitSet();
+
+  MovingRows(Connection kafka, Move move, boolean withValues) {
+    this.move = move;
+    this.withValues = withValues;
+    this.consumer =
+        kafka.consumer(
+            Map.of(
+                ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
+                RECORDS_PER_POLL,
+                ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
+                8 << 20));
+  }
+
+  /** Returns where the partitions end, short of any transaction that is still open. */
+  Map<TopicPartition, Long> stableEnds(List<TopicPartition> partitions) {
+    return consumer.endOffsets(partitions);
+  }
+
+  /** Reads the partitions up to the given offsets. */
+  void read(Map<TopicPartition, Long> ends, GrowthListener listener) {
+    Map<TopicPartition, Long> starts = consumer.beginningOffsets(ends.keySet());
+    List<Stretch> stretches =
+        ends.entrySet().stream()
+            .map(e -> new Stretch(e.getKey(), starts.getOrDefault(e.getKey(), 0L), e.getValue()))
+            .toList();
+    var progress = new Progress(stretches, listener);
+    // The old partitions first, since what a producer wrote to a new one is the later version.
+    for (boolean old : List.of(true, false)) {
+      LogSearch.find(
+          consumer,
+          stretches.stream().filter(s -> isOld(s.partition().partition()) == old).toList(),
+          record -> {
+            take(record);
+            progress.reached(record);
+            return false;
+          });
+    }
+    progress.end();
+  }
+
+  /** Returns how many keys the rows have, counting only the first few. */
+  int keys() {
+    return someKeys.size();
+  }
+
+  /** Returns how many rows {@link #drain} hands over at most. */
+  long sizeLimit() {
+    return rows.sizeLimit();
+  }
+
+  void drain(Consumer<Row> action) {
+    rows.drain(action);
+  }
+
+  @Override
+  public void close() {
+    rows.close();
+    consumer.close();
+  }
+
+  private boolean isOld(int partition) {
+    return partition < move.from().partitions();
+  }
+
+  private void take(ConsumerRecord<byte[], byte[]> record) {
+    byte[] key = record.key();
+    if (key == null) {
+      return;
+    }
+    countKey(key);
+    int partition = record.partition();
+    boolean own = move.hasProducers() && move.wrote(record);
+    if (own) {
+      begun.set(partition);
+    }
+    if (move.newHome(key) != partition) {
+      // A producer's delete moves too, if the value that it deletes may have moved already.
+      put(partition, record, !own && (record.value() != null || begun.get(partition)));
+    } else if (move.hasProducers() && !own && !isOld(partition)) {
+      put(move.oldHome(key), record, true);
+    }
+  }
+
+  private void put(int partition, ConsumerRecord<byte[], byte[]> record, boolean pending) {
+    rows.put(
+        new Row(
+            partition,
+            record.key(),
+            withValues ? record.value() : UNREAD,
+            record.timestamp(),
+            withValues ? List.of(record.headers().toArray()) : List.of(),
+            pending));
+  }
+
+  private void countKey(byte[] row) {
+    byte[] key = someKeys.size() < KEYS_COUNTED ? move.layout().keyOf(row) : null;
+    if (key != null) {
+      someKeys.add(ByteBuffer.wrap(key));
+    }
+  }
+
+  /** Counts offsets, because nobody knows how many records compaction has left. */
+  private final class Progress {
+    private final GrowthListener listener;
+    private final long[] positions = new long[move.to().partitions()];
+    private final long total;
+    private long done;
+    private long records;
+
+    Progress(List<Stretch> stretches, GrowthListener listener) {
+      this.listener = listener;
+      this.total = stretches.stream().mapToLong(Stretch::length).sum();
+      stretches.forEach(stretch -> positions[stretch.partition().partition()] = stretch.start());
+    }
+
+    void reached(ConsumerRecord<?, ?> record) {
+      done += record.offset() + 1 - positions[record.partition()];
+      positions[record.partition()] = record.offset() + 1;
+      if (++records % RECORDS_PER_REPORT == 0) {
+        listener.onProgress(done, total, "offsets");
+      }
+    }
+
+    void end() {
+      listener.onProgress(total, total, "offsets");
+    }
+  }
+}

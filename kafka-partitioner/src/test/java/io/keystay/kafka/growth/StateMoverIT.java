@@ -1,0 +1,178 @@
+package io.keystay.kafka.growth;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.KeyLayout;
+import io.keystay.testkit.Broker;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class StateMoverIT {
+  private static final Placement FROM = Placement.of(Base.NEW, 2);
+  private static final Placement TO = Placement.of(Base.NEW, 4);
+  private static final int KEYS = 3_000;
+  private static final long TIME = 1_000_000;
+
+  private final Broker broker = Broker.shared();
+  private final Connection kafka = Connection.open(broker.clientConfig());
+  private final KafkaProducer<byte[], byte[]> producer =
+      broker.producer(Map.of("compression.type", "zstd", "max.request.size", 8 << 20));
+  private final String topic =
+      broker.createTopic(broker.uniqueName("rows"), 2, Map.of("cleanup.policy", "compact"));
+  private final Move changelog = new Move(topic, KeyLayout.PLAIN, FROM, TO, false);
+  private final Map<String, String> expected = new HashMap<>();
+  private final List<String> moved =
+      IntStream.range(0, KEYS)
+          .mapToObj(i -> "k" + i)
+          .filter(key -> TO.partitionOf(key.getBytes(UTF_8)) >= 2)
+          .toList();
+
+  @BeforeEach
+  void fill() {
+    broker.addPartitions(topic, 4);
+    for (int i = 0; i < KEYS; i++) {
+      write(FROM, "k" + i, "first");
+      write(FROM, "k" + i, i % 10 == 0 ? null : "second");
+    }
+    producer.flush();
+  }
+
+  @AfterEach
+  void close() {
+    producer.close();
+    kafka.close();
+  }
+
+  @Test
+  void move_changelog_copiesOnlyTheLatestLiveRowsAsTheyWere() {
+    // Five times the topic's limit, which counts compressed bytes.
+    write(FROM, moved.get(0), "x".repeat(5 << 20));
+    producer.flush();
+    long live = moved.stream().filter(expected::containsKey).count();
+    assertThat(StateMover.check(kafka, changelog, "", row -> {}).moving()).isEqualTo(live);
+
+    StateMover.move(kafka, changelog, GrowthListener.NONE);
+    StateMover.move(kafka, changelog, GrowthListener.NONE);
+
+    assertEachValueIsOnlyAtHome();
+    assertThat(broker.readAll(topic))
+        .filteredOn(record -> record.partition() >= 2)
+        .hasSize((int) live)
+        .allMatch(copy -> copy.timestamp() == TIME)
+        .allMatch(copy -> copy.headers().toArray().length == 1)
+        .allMatch(copy -> copy.headers().lastHeader("version") != null);
+  }
+
+  @Test
+  void move_overtakenInItsTransaction_isFencedAndHarmless() {
+    Runnable secondRun =
+        () -> {
+          StateMover.move(kafka, changelog, GrowthListener.NONE);
+          moved.forEach(key -> write(TO, key, "written by the restarted application"));
+          producer.flush();
+        };
+
+    assertThatThrownBy(() -> StateMover.move(kafka, changelog, midway(secondRun)))
+        .isInstanceOf(KafkaException.class);
+
+    assertEachValueIsOnlyAtHome();
+  }
+
+  @Test
+  void moveValues_producersWriteMeanwhile_isRefusedAndTheirValuesSurvive() {
+    Runnable producers =
+        () -> {
+          for (int i = 0; i < 40; i++) {
+            write(i % 2 == 0 ? FROM : TO, moved.get(i), i % 4 < 2 ? "meanwhile" : null);
+          }
+          producer.flush();
+        };
+
+    assertThatThrownBy(() -> StateMover.moveValues(kafka, topic, 2, TO, midway(producers)))
+        .isInstanceOf(GrowthRefusedException.class)
+        .hasMessageContaining("during the move");
+    StateMover.moveValues(kafka, topic, 2, TO, GrowthListener.NONE);
+
+    assertEachValueIsOnlyAtHome();
+  }
+
+  @Test
+  void moveValues_staleProducerWritesAfterAFirstRun_movesItsValuesAndDeletes() {
+    StateMover.moveValues(kafka, topic, 2, TO, GrowthListener.NONE);
+    for (int i = 0; i < 40; i++) {
+      write(FROM, moved.get(i), i % 2 == 0 ? "late" : null);
+    }
+    producer.flush();
+
+    StateMover.moveValues(kafka, topic, 2, TO, GrowthListener.NONE);
+
+    assertEachValueIsOnlyAtHome();
+  }
+
+  @Test
+  void checkValues_otherBase_isRefused() {
+    assertThatThrownBy(() -> StateMover.checkValues(kafka, topic, 2, Placement.of(Base.of(2), 4)))
+        .isInstanceOf(GrowthRefusedException.class)
+        .hasMessageContaining("does not belong there with 2 partitions, base 2");
+  }
+
+  /** Acts once, when some rows are sent and none is committed. */
+  private static GrowthListener midway(Runnable action) {
+    var done = new AtomicBoolean();
+    return new GrowthListener() {
+      @Override
+      public void onProgress(long rows, long total, String unit) {
+        if (unit.equals("rows") && rows < total && !done.getAndSet(true)) {
+          action.run();
+        }
+      }
+    };
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A lost write fails the comparison.
+  private void write(Placement placement, String key, String value) {
+    byte[] bytes = key.getBytes(UTF_8);
+    var record =
+        new ProducerRecord<>(
+            topic,
+            placement.partitionOf(bytes),
+            TIME,
+            bytes,
+            value == null ? null : value.getBytes(UTF_8));
+    record.headers().add("version", new byte[] {3});
+    producer.send(record);
+    expected.compute(key, (same, old) -> value);
+  }
+
+  private void assertEachValueIsOnlyAtHome() {
+    // A commit returns before its markers are in the log.
+    Transactions.fence(kafka, List.of(topic));
+    List<Map<String, String>> partitions = new ArrayList<>();
+    IntStream.range(0, 4).forEach(partition -> partitions.add(new HashMap<>()));
+    for (ConsumerRecord<byte[], byte[]> record : broker.readAll(topic)) {
+      String value = record.value() == null ? null : new String(record.value(), UTF_8);
+      partitions.get(record.partition()).compute(new String(record.key(), UTF_8), (k, v) -> value);
+    }
+    List<Map<String, String>> homes = new ArrayList<>();
+    IntStream.range(0, 4).forEach(partition -> homes.add(new HashMap<>()));
+    expected.forEach(
+        (key, value) -> homes.get(TO.partitionOf(key.getBytes(UTF_8))).put(key, value));
+    assertThat(partitions).isEqualTo(homes);
+  }
+}
