@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 import static org.apache.kafka.streams.StreamsConfig.AT_LEAST_ONCE;
 import static org.apache.kafka.streams.StreamsConfig.COMMIT_INTERVAL_MS_CONFIG;
 import static org.apache.kafka.streams.StreamsConfig.EXACTLY_ONCE_V2;
 import static org.apache.kafka.streams.StreamsConfig.PROCESSING_GUARANTEE_CONFIG;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
-import io.keystay.testkit.Await;
+import io.keystay.kafka.growth.ApplicationGrowth;
+import io.keystay.kafka.growth.GrowthListener;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.KeyStreams;
 import java.nio.file.Path;
@@ -20,31 +23,26 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
-import org.apache.kafka.streams.CloseOptions;
-import org.apache.kafka.streams.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.streams.KafkaStreams;
-import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
-import org.apache.kafka.streams.kstream.Consumed;
-import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.KTable;
 import org.apache.kafka.streams.kstream.Produced;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TwoPhaseIT {
   private static final int PARTITIONS = 4;
@@ -52,221 +50,244 @@ class TwoPhaseIT {
   private static final Duration NEVER = Duration.ofDays(1);
 
   private final Broker broker = Broker.shared();
-  private final String application = broker.uniqueName("two-phase");
-  private final String input = broker.createTopic(application + "-in", PARTITIONS);
-  private final StreamsBuilder builder = new StreamsBuilder();
-  private final KStream<String, String> clicks = builder.stream(input, Consumed.with(TEXT, TEXT));
   private final List<String> sent = new ArrayList<>();
-  private final List<KafkaStreams> instances = new ArrayList<>();
-  private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger calls = new AtomicInteger();
+  private final AtomicInteger crashes = new AtomicInteger();
+  private TestApplication app;
+  private String input;
+  private String output;
+  private volatile int fatalCall;
 
-  @TempDir private Path stateDirectory;
+  private record Row(long count, long timestamp) {}
+
+  @BeforeEach
+  void createApplication(@TempDir Path directory) {
+    app = new TestApplication(broker.clientConfig(), broker.uniqueName("two-phase"), directory);
+    app.set("consumer.session.timeout.ms", 6_000);
+    input = app.input("clicks", PARTITIONS);
+    output = broker.createTopic("views-of-" + app.id(), 1);
+  }
 
   @AfterEach
-  void stop() {
-    instances.forEach(
-        streams ->
-            streams.close(
-                CloseOptions.groupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP)));
-    instances.clear();
+  void closeApplication() {
+    app.close();
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {AT_LEAST_ONCE, EXACTLY_ONCE_V2})
-  void count_acrossRestart_matchesGroupByKey(String guarantee) {
-    KTable<String, Long> views =
-        TwoPhase.groupByKey(clicks, "views", Serdes.String(), Serdes.String()).count();
-    String twoPhase = sink(views, "two-phase");
-    String stock = sink(clicks.groupByKey(Grouped.with(TEXT, TEXT)).count(), "stock");
+  @Execution(CONCURRENT)
+  @CsvSource({AT_LEAST_ONCE + ", true", EXACTLY_ONCE_V2 + ", false"})
+  void count_acrossRestart_matchesGroupByKeyWithNoPartitionOverTheCap(
+      String guarantee, boolean stock) {
+    String expected = broker.createTopic("expected-of-" + app.id(), 1);
+    app.stock(stock)
+        .set(PROCESSING_GUARANTEE_CONFIG, guarantee)
+        .set(StreamsConfig.REPARTITION_PURGE_INTERVAL_MS_CONFIG, NEVER.toMillis());
+    aggregate(
+        clicks -> {
+          write(clicks.groupByKey().count(), expected);
+          KTable<String, Long> views =
+              TwoPhase.groupByKey(clicks, "views", Serdes.String(), Serdes.String()).count();
+          return views;
+        });
 
     for (int round = 0; round < 2; round++) {
-      send(KeyStreams.zipf(1.2, 500, 10_000, 1));
+      send(KeyStreams.zipf(1.5, 500, 4_000, 1));
       sendIncompleteRecords();
-      start(Map.of(PROCESSING_GUARANTEE_CONFIG, guarantee));
-      awaitCounts(twoPhase);
-      awaitCounts(stock);
-      stop();
+      app.run();
     }
 
-    assertThat(failures).isEmpty();
-    assertThat(lastRows(twoPhase)).isEqualTo(lastRows(stock));
-    assertThat(busiestOverMean(input)).isGreaterThan(1.4);
-    assertThat(busiestOverMean(application + "-views-keystay-spread-repartition"))
+    assertThat(counts()).isEqualTo(truth());
+    assertThat(lastRows(output)).isEqualTo(lastRows(expected));
+    assertThat(busiestOverMean(input)).isGreaterThan(1.5);
+    assertThat(busiestOverMean(app.id() + "-views-keystay-spread-repartition"))
         .isLessThanOrEqualTo(1.25);
   }
 
-  /** With no timer, only commits move the parts. */
+  /** The join finds a row only in the partition that the key's producers use. */
+  @ParameterizedTest
+  @Execution(CONCURRENT)
+  @CsvSource({AT_LEAST_ONCE + ", new", EXACTLY_ONCE_V2 + ", " + PARTITIONS})
+  void count_applicationGrows_staysExactAndJoins(String guarantee, String base) {
+    String lookups = app.input("lookups", PARTITIONS);
+    Map<String, Long> joined = new ConcurrentHashMap<>();
+    app.set(PROCESSING_GUARANTEE_CONFIG, guarantee)
+        .set("keystay.base.partitions", output + ":new, *:" + base)
+        .set(StreamsConfig.TOPOLOGY_OPTIMIZATION_CONFIG, StreamsConfig.OPTIMIZE)
+        .topology(
+            builder -> {
+              KStream<String, String> clicks = builder.stream(input);
+              KTable<String, Long> views = TwoPhase.groupByKey(clicks, "views", TEXT, TEXT).count();
+              write(views, output);
+              builder.<String, String>stream(lookups)
+                  .join(views, (lookup, count) -> count)
+                  .foreach(joined::put);
+            });
+    send(KeyStreams.zipf(1.2, 300, 3_000, 6));
+    app.run();
+
+    ApplicationGrowth.of(app.id(), 6).plan(broker.clientConfig()).execute(GrowthListener.NONE);
+    send(KeyStreams.zipf(1.2, 300, 3_000, 6));
+    app.start();
+    app.drain();
+    app.send(
+        lookups,
+        Duration.ofMinutes(1),
+        sent.stream().distinct().collect(toMap(identity(), identity())));
+    app.drain();
+
+    assertThat(app.partitionCounts().values()).hasSize(5).containsOnly(6);
+    assertThat(counts()).isEqualTo(truth());
+    assertThat(joined).isEqualTo(truth());
+  }
+
   @Test
+  @Execution(CONCURRENT)
   void aggregate_crashesUnderExactlyOnce_countsEachRecordOnce() {
-    var calls = new AtomicInteger();
-    KTable<String, Long> views =
-        TwoPhase.groupByKey(clicks, "views", TEXT, TEXT)
-            .maxDelay(NEVER)
-            .aggregate(
-                () -> 0L,
-                (key, value, count) -> {
-                  crashAt(calls.incrementAndGet(), 7_000);
-                  return count + 1;
-                },
-                (key, a, b) -> a + b,
-                Serdes.Long());
-    String output = sink(views, "out");
-    start(Map.of(PROCESSING_GUARANTEE_CONFIG, EXACTLY_ONCE_V2));
+    fatalCall = 4_000;
+    app.set(PROCESSING_GUARANTEE_CONFIG, EXACTLY_ONCE_V2);
+    aggregate(this::countOnCommit);
+    startAndSurviveCrashes();
 
     for (int round = 0; round < 2; round++) {
-      send(KeyStreams.zipf(1.2, 500, 5_000, 2));
-      awaitCounts(output);
+      send(KeyStreams.zipf(1.2, 500, 3_000, 2));
+      app.drain();
     }
 
-    assertThat(failures).hasSize(1);
-    assertThat(calls).hasValueGreaterThan(sent.size());
+    assertThat(crashes).hasValue(1);
+    assertThat(counts()).isEqualTo(truth());
   }
 
   /** The aggregate is the list of values seen, changed in place, so a repeat does no harm. */
   @Test
+  @Execution(CONCURRENT)
   @SuppressWarnings("unchecked") // ListSerde takes a raw class.
   void aggregate_crashesUnderAtLeastOnce_losesNoRecord() {
-    var calls = new AtomicInteger();
+    fatalCall = 3_000;
     Map<String, List<String>> latest = new ConcurrentHashMap<>();
     Serde<List<String>> lists = Serdes.ListSerde(ArrayList.class, TEXT);
-    TwoPhase.groupByKey(clicks, "views", TEXT, TEXT)
-        .maxDelay(NEVER)
-        .<List<String>>aggregate(
-            ArrayList::new,
-            (key, value, values) -> {
-              crashAt(calls.incrementAndGet(), 3_000);
-              values.add(value);
-              return values;
-            },
-            (key, first, second) -> {
-              first.addAll(second);
-              return first;
-            },
-            lists)
-        .toStream()
-        .foreach(latest::put);
-    start(Map.of());
+    app.topology(
+        builder ->
+            TwoPhase.groupByKey(builder.stream(input), "views", TEXT, TEXT)
+                .maxDelay(NEVER)
+                .aggregate(
+                    ArrayList::new,
+                    (key, value, values) -> {
+                      countCall();
+                      values.add(value);
+                      return values;
+                    },
+                    (key, first, second) -> {
+                      first.addAll(second);
+                      return first;
+                    },
+                    lists)
+                .toStream()
+                .foreach(latest::put));
+    startAndSurviveCrashes();
 
     for (int round = 0; round < 2; round++) {
       send(KeyStreams.zipf(1.2, 50, 2_000, 3));
-      Await.until(
-          "every value",
-          () -> latest.values().stream().flatMap(List::stream).distinct().count() == sent.size());
+      app.drain();
     }
 
-    assertThat(failures).hasSize(1);
-    latest.forEach(
-        (key, values) ->
-            assertThat(values).allMatch(value -> sent.get(Integer.parseInt(value)).equals(key)));
+    assertThat(crashes).hasValue(1);
+    Map<String, Long> distinct = new HashMap<>();
+    latest.forEach((key, values) -> distinct.put(key, values.stream().distinct().count()));
+    assertThat(distinct).isEqualTo(truth());
   }
 
-  /** Nothing commits or fires but the hand-over itself, and then the shutdown. */
+  /** Nothing commits but the hand-over itself, and then the shutdown. */
   @Test
+  @Execution(CONCURRENT)
   void aggregate_tasksMoveWhileTheyHoldParts_countsEachRecordOnce() {
-    var calls = new AtomicInteger();
-    KTable<String, Long> views =
-        TwoPhase.groupByKey(clicks, "views", TEXT, TEXT)
-            .maxDelay(NEVER)
-            .aggregate(
-                () -> 0L,
-                (key, value, count) -> {
-                  calls.incrementAndGet();
-                  return count + 1;
-                },
-                (key, a, b) -> a + b,
-                Serdes.Long());
-    String output = sink(views, "out");
-    KafkaStreams streams = start(Map.of(COMMIT_INTERVAL_MS_CONFIG, NEVER.toMillis()));
-    send(KeyStreams.zipf(1.2, 500, 3_000, 5));
-    Await.until("the first phase to hold everything", () -> calls.get() == sent.size());
+    app.set(COMMIT_INTERVAL_MS_CONFIG, NEVER.toMillis());
+    aggregate(this::countOnCommit);
 
-    streams.addStreamThread();
-    Await.until(
-        "both threads to have tasks",
-        () ->
-            streams.state() == KafkaStreams.State.RUNNING
-                && streams.metadataForLocalThreads().stream()
-                    .noneMatch(thread -> thread.activeTasks().isEmpty()));
-    send(KeyStreams.zipf(1.2, 500, 3_000, 5));
-    Await.until("the first phase to hold the rest", () -> calls.get() >= sent.size());
-    stop();
-    start(Map.of());
+    for (int instance = 0; instance < 2; instance++) {
+      KafkaStreams streams = app.start();
+      app.until(
+          "the new instance to have tasks",
+          () ->
+              streams.metadataForLocalThreads().stream().anyMatch(t -> !t.activeTasks().isEmpty()));
+      send(KeyStreams.zipf(1.2, 500, 2_000, 5));
+      app.until("the first phase to hold everything", () -> calls.get() >= sent.size());
+    }
+    app.stop();
+    app.set(COMMIT_INTERVAL_MS_CONFIG, 100).run();
 
-    awaitCounts(output);
-    assertThat(failures).isEmpty();
+    assertThat(counts()).isEqualTo(truth());
   }
 
   @Test
+  @Execution(CONCURRENT)
   void count_betweenCommits_arrivesAfterMaxDelay() {
-    String output = sink(TwoPhase.groupByKey(clicks, "views", TEXT, TEXT).count(), "out");
+    app.set(COMMIT_INTERVAL_MS_CONFIG, NEVER.toMillis());
+    aggregate(clicks -> TwoPhase.groupByKey(clicks, "views", TEXT, TEXT).count());
     send(KeyStreams.uniform(10, 100, 4));
 
-    start(
-        Map.of(
-            COMMIT_INTERVAL_MS_CONFIG,
-            NEVER.toMillis(),
-            StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG,
-            0));
+    app.start();
 
-    awaitCounts(output);
+    app.until("the counts", () -> counts().equals(truth()));
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aggregate_initialValueIsNotEmpty_failsBeforeAnyResult() {
-    KTable<String, Long> table =
-        TwoPhase.groupByKey(clicks, "credit", TEXT, TEXT)
-            .aggregate(
-                () -> 100L, (key, value, sum) -> sum + 1, (key, a, b) -> a + b, Serdes.Long());
-    String output = sink(table, "out");
+    aggregate(
+        clicks ->
+            TwoPhase.groupByKey(clicks, "credit", TEXT, TEXT)
+                .aggregate(
+                    () -> 100L, (key, value, sum) -> sum + 1, (key, a, b) -> a + b, Serdes.Long()));
     send(List.of("a"));
 
-    start(Map.of());
-    Await.until("the failure", () -> !failures.isEmpty());
-
-    assertThat(failures.element()).hasStackTraceContaining("credit cannot be exact");
-    assertThat(lastRows(output)).isEmpty();
+    assertThat(app.failure()).hasStackTraceContaining("credit cannot be exact");
+    assertThat(counts()).isEmpty();
   }
 
-  private static void crashAt(int call, int fatalCall) {
-    if (call == fatalCall) {
+  private void aggregate(Function<KStream<String, String>, KTable<String, Long>> aggregation) {
+    app.topology(builder -> write(aggregation.apply(builder.stream(input)), output));
+  }
+
+  /** With no timer, only commits move the parts. */
+  private KTable<String, Long> countOnCommit(KStream<String, String> clicks) {
+    return TwoPhase.groupByKey(clicks, "views", TEXT, TEXT)
+        .maxDelay(NEVER)
+        .aggregate(
+            () -> 0L,
+            (key, value, count) -> {
+              countCall();
+              return count + 1;
+            },
+            (key, a, b) -> a + b,
+            Serdes.Long());
+  }
+
+  private void countCall() {
+    if (calls.incrementAndGet() == fatalCall) {
       throw new IllegalStateException("A planned crash");
     }
   }
 
-  private String sink(KTable<String, Long> table, String name) {
-    String topic = broker.createTopic(application + "-" + name, 1);
-    table.toStream().to(topic, Produced.with(TEXT, Serdes.Long()));
-    return topic;
-  }
-
-  private KafkaStreams start(Map<String, ?> settings) {
-    var properties = new Properties();
-    properties.putAll(broker.clientConfig());
-    properties.put(StreamsConfig.APPLICATION_ID_CONFIG, application);
-    properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory.toString());
-    properties.put(StreamsConfig.REPARTITION_PURGE_INTERVAL_MS_CONFIG, NEVER.toMillis());
-    properties.put(COMMIT_INTERVAL_MS_CONFIG, 100);
-    properties.put("consumer.fetch.max.wait.ms", 50);
-    properties.put("consumer.heartbeat.interval.ms", 100);
-    properties.put("consumer.session.timeout.ms", 6_000);
-    properties.putAll(settings);
-    var streams = new KafkaStreams(builder.build(), properties);
+  private void startAndSurviveCrashes() {
+    KafkaStreams streams = app.create();
     streams.setUncaughtExceptionHandler(
         failure -> {
-          failures.add(failure);
+          crashes.incrementAndGet();
           return StreamThreadExceptionResponse.REPLACE_THREAD;
         });
-    instances.add(streams);
     streams.start();
-    return streams;
+    app.until("running", () -> streams.state() == KafkaStreams.State.RUNNING);
+  }
+
+  private static void write(KTable<String, Long> table, String topic) {
+    table.toStream().to(topic, Produced.with(TEXT, Serdes.Long()));
   }
 
   /** Each record's value is its number, and its timestamp is out of order. */
   private void send(List<String> keys) {
-    long now = System.currentTimeMillis();
-    try (var producer = broker.producer(Map.of())) {
+    try (var producer = app.producer()) {
       for (String key : keys) {
-        long timestamp = now - sent.size() * 7919L % 1000;
+        long timestamp = TestApplication.T0 + sent.size() * 7919L % 10_000;
         byte[] value = Integer.toString(sent.size()).getBytes(UTF_8);
         var unused =
             producer.send(new ProducerRecord<>(input, null, timestamp, key.getBytes(UTF_8), value));
@@ -276,22 +297,19 @@ class TwoPhaseIT {
   }
 
   private void sendIncompleteRecords() {
-    try (var producer = broker.producer(Map.of())) {
+    try (var producer = app.producer()) {
       var unused = producer.send(new ProducerRecord<>(input, null, new byte[1]));
       unused = producer.send(new ProducerRecord<>(input, sent.get(0).getBytes(UTF_8), null));
     }
   }
 
-  private void awaitCounts(String topic) {
-    Map<String, Long> truth = sent.stream().collect(groupingBy(identity(), counting()));
-    Map<String, Long> counts = new HashMap<>();
-    Await.until(
-        "all records to be counted in " + topic,
-        () -> {
-          lastRows(topic).forEach((key, row) -> counts.put(key, row.count()));
-          return counts.values().stream().mapToLong(count -> count).sum() >= sent.size();
-        });
-    assertThat(counts).isEqualTo(truth);
+  private Map<String, Long> truth() {
+    return sent.stream().collect(groupingBy(identity(), counting()));
+  }
+
+  private Map<String, Long> counts() {
+    return lastRows(output).entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, row -> row.getValue().count()));
   }
 
   private Map<String, Row> lastRows(String topic) {
@@ -309,6 +327,4 @@ class TwoPhaseIT {
     var loads = records.stream().collect(groupingBy(ConsumerRecord::partition, counting()));
     return Collections.max(loads.values()) * (double) PARTITIONS / records.size();
   }
-
-  private record Row(long count, long timestamp) {}
 }
