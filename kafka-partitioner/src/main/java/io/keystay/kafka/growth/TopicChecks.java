@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -31,6 +34,19 @@ final class TopicChecks {
       throw new GrowthRefusedException(
           "The cluster would not add partitions to '%s': %s".formatted(topic, e.getMessage()),
           "Growth needs the permission Alter on the topic, and a broker for each replica.");
+    }
+  }
+
+  /** Finds out, without writing, whether rows of the topic may be moved. */
+  static void requireWritable(Connection kafka, String topic) {
+    var options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    var answer = kafka.admin().describeTopics(List.of(topic), options).allTopicNames();
+    for (TopicDescription description : await(answer).values()) {
+      Set<AclOperation> allowed = description.authorizedOperations();
+      if (allowed != null && !allowed.contains(AclOperation.WRITE)) {
+        throw new GrowthRefusedException(
+            "You may not write to '" + topic + "'.", "Moving its rows needs the permission Write.");
+      }
     }
   }
 

@@ -29,19 +29,26 @@ public final class TopicGrowth {
   final int partitions;
   final Duration wait;
   final Set<String> ungatedGroups;
+  final boolean movesValues;
 
   private TopicGrowth(
-      String topic, Base base, int partitions, Duration wait, Set<String> ungatedGroups) {
+      String topic,
+      Base base,
+      int partitions,
+      Duration wait,
+      Set<String> ungatedGroups,
+      boolean movesValues) {
     this.topic = topic;
     this.base = base;
     this.partitions = partitions;
     this.wait = wait;
     this.ungatedGroups = ungatedGroups;
+    this.movesValues = movesValues;
   }
 
   /** Asks for a topic, whose producers use the given base, to have so many partitions in all. */
   public static TopicGrowth of(String topic, Base base, int partitions) {
-    return new TopicGrowth(topic, base, partitions, DEFAULT_WAIT, Set.of());
+    return new TopicGrowth(topic, base, partitions, DEFAULT_WAIT, Set.of(), false);
   }
 
   /**
@@ -52,7 +59,7 @@ public final class TopicGrowth {
     if (wait.isNegative()) {
       throw new IllegalArgumentException("The wait for producers cannot be negative");
     }
-    return new TopicGrowth(topic, base, partitions, wait, ungatedGroups);
+    return new TopicGrowth(topic, base, partitions, wait, ungatedGroups, movesValues);
   }
 
   /**
@@ -60,7 +67,15 @@ public final class TopicGrowth {
    * first records of a new partition if they are running.
    */
   public TopicGrowth allowingUngated(Collection<String> groups) {
-    return new TopicGrowth(topic, base, partitions, wait, Set.copyOf(groups));
+    return new TopicGrowth(topic, base, partitions, wait, Set.copyOf(groups), movesValues);
+  }
+
+  /**
+   * Lets a compacted topic grow, by moving the value of each moved key to its new home. All of the
+   * topic's producers must be closed until the growth has ended, so there is no wait for them.
+   */
+  public TopicGrowth movingValues() {
+    return new TopicGrowth(topic, base, partitions, wait, ungatedGroups, true);
   }
 
   /**

@@ -7,6 +7,7 @@ import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.ControlTopic;
 import io.keystay.kafka.internal.GrowthHistory;
 import io.keystay.kafka.internal.GrowthRecord;
+import io.keystay.kafka.internal.Manifest;
 import io.keystay.kafka.internal.Printable;
 import io.keystay.ring.SlotRing;
 import java.util.List;
@@ -61,17 +62,22 @@ final class TopicPlanner {
   private GrowthPlan begin() {
     GrowthRecord hold = hold(count);
     GrowthPlan.Builder plan = GrowthPlan.builder(clientConfig, summary("Grow", hold));
-    TopicChecks.checkCompaction(kafka, topic, false);
+    boolean compacted = checkCompaction();
     TopicChecks.requireClustersConsent(kafka, topic, request.partitions);
     checkPlacement(plan);
     List<Reader> readers = readers(plan);
+    requireNoState(readers);
     TopicChecks.requireGates(readers, request.ungatedGroups);
     if (!request.base.isNew() && request.base.partitions() == count) {
       plan.note(
           "At its base, Keystay places keys as Kafka's default does, so the data cannot show which"
               + " of them a producer uses. Every producer must use Keystay by now.");
     }
-    return new TopicSteps(plan, hold).hold().addPartitions().finish(request, readers);
+    var steps = new TopicSteps(plan, hold);
+    if (compacted) {
+      steps.checkStillness(kafka.endOffsets(Connection.partitions(topic, count)));
+    }
+    return end(steps.hold().addPartitions().seed(readers), hold, compacted);
   }
 
   /**
@@ -88,7 +94,14 @@ final class TopicPlanner {
     GrowthRecord hold = hold(unfinished.from());
     GrowthPlan.Builder plan = GrowthPlan.builder(clientConfig, summary("Finish growing", hold));
     plan.finding("An earlier run added the partitions, and stopped before it recorded the cut.");
-    return new TopicSteps(plan, hold).finish(request, readers(plan));
+    return end(new TopicSteps(plan, hold).seed(readers(plan)), hold, checkCompaction());
+  }
+
+  private GrowthPlan end(TopicSteps steps, GrowthRecord hold, boolean compacted) {
+    return compacted
+        ? steps.moveValuesAndCut(
+            StateMover.checkValues(kafka, topic, hold.from(), hold.placement()))
+        : steps.waitAndCut(request.wait);
   }
 
   private GrowthRecord hold(int from) {
@@ -147,6 +160,31 @@ final class TopicPlanner {
           "Topic '%s' has grown before with base %s, and a topic keeps its base for life."
               .formatted(topic, earlier.placement().base()),
           "Give that base.");
+    }
+  }
+
+  private boolean checkCompaction() {
+    boolean compacted = TopicChecks.checkCompaction(kafka, topic, request.movesValues);
+    if (compacted) {
+      TopicChecks.requireWritable(kafka, topic);
+    } else if (request.movesValues) {
+      throw new GrowthRefusedException(
+          "Topic '%s' is not compacted, so it has no values to move.".formatted(topic),
+          "Grow it without moving values (--move-values); its producers can keep running.");
+    }
+    return compacted;
+  }
+
+  /** For such a reader more is at risk than order, so allowing it to lack a gate is not enough. */
+  private void requireNoState(List<Reader> readers) {
+    List<String> groups = readers.stream().map(Reader::group).toList();
+    for (Manifest manifest : Manifest.all(kafka)) {
+      if (groups.contains(manifest.application()) && manifest.feedsState(topic)) {
+        throw new GrowthRefusedException(
+            "The Kafka Streams application '%s' keeps state by the partitions of '%s'."
+                .formatted(manifest.application(), topic),
+            "Grow the application (--application-id), or delete its group if it is retired.");
+      }
     }
   }
 

@@ -10,8 +10,10 @@ import io.keystay.kafka.internal.GrowthHistory;
 import io.keystay.kafka.internal.GrowthRecord;
 import io.keystay.kafka.internal.Printable;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -19,6 +21,9 @@ import org.apache.kafka.common.errors.ApiException;
 
 /** The steps that grow a live topic. Each can be killed and run again. */
 final class TopicSteps {
+  private static final String CUT =
+      "Record the cut. Each gate opens when its group has committed up to there.";
+
   private final GrowthPlan.Builder plan;
   private final GrowthRecord growth;
   private final String added;
@@ -30,6 +35,20 @@ final class TopicSteps {
         growth.to() - growth.from() == 1
             ? "partition " + growth.from()
             : "partitions " + growth.from() + " to " + (growth.to() - 1);
+  }
+
+  /** Stops a move that would fail, while the topic is still as it was. */
+  void checkStillness(Map<TopicPartition, Long> endsWhenPlanned) {
+    plan.step(
+        "Check that no producer is writing, and that transactions are allowed.",
+        (kafka, listener) -> {
+          Transactions.fence(kafka, List.of(growth.topic()));
+          if (!kafka.endOffsets(endsWhenPlanned.keySet()).equals(endsWhenPlanned)) {
+            throw new GrowthRefusedException(
+                "Topic '" + growth.topic() + "' has been written to since it was checked.",
+                "Close its producers, and run the growth again.");
+          }
+        });
   }
 
   TopicSteps hold() {
@@ -49,8 +68,7 @@ final class TopicSteps {
     return this;
   }
 
-  /** Adds the steps that follow once the partitions exist. */
-  GrowthPlan finish(TopicGrowth request, List<Reader> readers) {
+  TopicSteps seed(List<Reader> readers) {
     List<String> stopped =
         readers.stream().filter(r -> r.gating() == Gating.STOPPED).map(Reader::group).toList();
     if (!stopped.isEmpty()) {
@@ -58,11 +76,7 @@ final class TopicSteps {
           "Make the stopped groups start " + added + " at the beginning.",
           (kafka, listener) -> stopped.forEach(group -> seed(kafka, growth, group, listener)));
     }
-    waitForProducers(request.wait);
-    plan.step(
-        "Record the cut. Each gate opens when its group has committed up to there.",
-        (kafka, listener) -> cut(kafka, growth, listener));
-    return plan.build();
+    return this;
   }
 
   /** Commits offset 0 of the new partitions for a group that has no members. */
@@ -85,28 +99,50 @@ final class TopicSteps {
     }
   }
 
-  private void waitForProducers(Duration wait) {
+  GrowthPlan waitAndCut(Duration wait) {
     String time = wait.toMillisPart() == 0 ? wait.toSeconds() + " s" : wait.toMillis() + " ms";
-    plan.step(
+    return plan.step(
             "Wait " + time + ", until every producer uses " + added + ".",
             (kafka, listener) -> ProducerWait.run(kafka, growth, wait, listener))
+        .step(CUT, (kafka, listener) -> cut(kafka, growth, listener))
         .note(
             "The wait must cover metadata.max.age.ms plus delivery.timeout.ms of every producer."
                 + " Gated groups get no moved key until it ends; other keys flow throughout.")
-        .note("Order between two producers of one key is not kept during the wait.");
+        .note("Order between two producers of one key is not kept during the wait.")
+        .build();
   }
 
+  /** The cut lies where the move stopped watching, so that gates report any later stray. */
+  GrowthPlan moveValuesAndCut(long values) {
+    List<Long> watched = new ArrayList<>();
+    return plan.step(
+            String.format(Locale.ROOT, "Move %,d values, and delete the originals.", values),
+            (kafka, listener) ->
+                watched.addAll(
+                    StateMover.moveValues(
+                        kafka, growth.topic(), growth.from(), growth.placement(), listener)))
+        .step(CUT, (kafka, listener) -> cut(kafka, growth, watched, listener))
+        .note("Keep the topic's producers closed until the growth has ended.")
+        .build();
+  }
+
+  /** Records the cut at the present ends of the old partitions. */
   static void cut(Connection kafka, GrowthRecord growth, GrowthListener listener) {
+    List<TopicPartition> old = Connection.partitions(growth.topic(), growth.from());
+    Map<TopicPartition, Long> ends = kafka.endOffsets(old);
+    cut(kafka, growth, old.stream().map(ends::get).toList(), listener);
+  }
+
+  /** Records the cut at the given offsets, which are listed by partition. */
+  static void cut(Connection kafka, GrowthRecord growth, List<Long> ends, GrowthListener listener) {
     if (GrowthHistory.read(kafka, growth.topic()).growths().stream()
         .anyMatch(recorded -> recorded.hasCut() && recorded.to() == growth.to())) {
       listener.onResult("Another run has recorded the cut.");
       return;
     }
     requireCount(kafka, growth.topic(), growth.to());
-    List<TopicPartition> old = Connection.partitions(growth.topic(), growth.from());
-    Map<TopicPartition, Long> ends = kafka.endOffsets(old);
     List<String> groups = Readers.of(kafka, growth.topic()).stream().map(Reader::group).toList();
-    List<Long> cut = old.stream().map(ends::get).toList();
+    List<Long> cut = ends.subList(0, growth.from());
     ControlTopic.put(kafka, growth.withCut(cut, groups).toControlRecord());
   }
 

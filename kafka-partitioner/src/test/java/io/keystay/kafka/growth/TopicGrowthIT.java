@@ -163,6 +163,7 @@ class TopicGrowthIT {
     assertRefused(topic.growth(40_000), "at most 32768");
     assertRefused(TopicGrowth.of(topic.name, Base.of(4), 5), "base cannot be 4");
     assertRefused(TopicGrowth.of("absent", Base.NEW, 5), "no topic 'absent'");
+    assertRefused(topic.growth(4).movingValues(), "not compacted");
     assertUntouched();
   }
 
