@@ -2,7 +2,9 @@ package io.keystay.cli.grow;
 
 import io.keystay.cli.BrokerOptions;
 import io.keystay.cli.CommandException;
+import io.keystay.cli.Converters;
 import io.keystay.kafka.Base;
+import io.keystay.kafka.growth.ApplicationGrowth;
 import io.keystay.kafka.growth.GrowthPlan;
 import io.keystay.kafka.growth.GrowthRefusedException;
 import io.keystay.kafka.growth.TopicGrowth;
@@ -23,22 +25,23 @@ import picocli.CommandLine.Spec;
 /** Prints the plan of a growth, and on request runs it. */
 @Command(
     name = "grow",
-    header = "Adds partitions without losing order or state.",
     customSynopsis = {
       "keystay grow --bootstrap-server=HOST:PORT --to=N [--execute] [OPTION...]",
       "                    (--topic=NAME --base=B|new | --application-id=ID)"
     },
     description = {
-      "Grows a live topic, or all topics of a stopped Kafka Streams application. Without --execute"
-          + " it checks them, prints the plan and changes nothing. If it is killed or fails, run"
-          + " the same command again.",
-      ""
+      "Adds partitions to a live topic or a stopped Kafka Streams application, without losing order or state.",
+      "Without --execute it prints the plan and changes nothing. If it is killed or fails, run the same command again."
     })
 public final class GrowCommand implements Runnable {
   @Spec private CommandSpec command;
   @Mixin private BrokerOptions broker;
 
-  @Option(names = "--topic", paramLabel = "NAME", description = "The live topic to grow.")
+  @Option(
+      names = "--topic",
+      paramLabel = "NAME",
+      converter = Converters.Topic.class,
+      description = "The live topic to grow.")
   private @Nullable String topic;
 
   @Option(
@@ -48,9 +51,16 @@ public final class GrowCommand implements Runnable {
   private @Nullable Base base;
 
   @Option(
+      names = "--application-id",
+      paramLabel = "ID",
+      description = "The stopped application to grow, with all its topics and state.")
+  private @Nullable String application;
+
+  @Option(
       names = "--to",
       paramLabel = "N",
       required = true,
+      converter = Converters.Partitions.class,
       description = "The number of partitions afterwards.")
   private int partitions;
 
@@ -71,6 +81,16 @@ public final class GrowCommand implements Runnable {
       description = "Accept that this group may see moved keys out of order. Repeatable.")
   private List<String> ungatedGroups = new ArrayList<>();
 
+  @Option(
+      names = "--move-values",
+      description = "Grow a compacted topic or input by moving its values. Close its producers.")
+  private boolean movesValues;
+
+  @Option(
+      names = "--resend-misplaced",
+      description = "Append what a producer misplaced in an application's input to its key's home.")
+  private boolean resends;
+
   @Override
   public void run() {
     GrowthPlan plan = plan();
@@ -89,24 +109,44 @@ public final class GrowCommand implements Runnable {
   }
 
   private GrowthPlan plan() {
-    if (partitions < 1) {
-      throw usage("--to takes a number of partitions, 1 or more");
+    if (topic != null && application == null) {
+      return growthOfTopic(topic).plan(broker.connect());
     }
-    if (topic == null) {
-      throw usage("Give --topic");
+    if (application != null && topic == null) {
+      return growthOfApplication(application).plan(broker.connect());
     }
-    return growthOfTopic(topic).plan(broker.connect());
+    throw usage("Give either --topic or --application-id");
   }
 
   private TopicGrowth growthOfTopic(String name) {
+    refuseWith("--topic", "--resend-misplaced");
     if (base == null) {
       throw usage("--topic needs --base: the base that the topic's producers use, or 'new'");
     }
     TopicGrowth growth = TopicGrowth.of(name, base, partitions).allowingUngated(ungatedGroups);
+    if (movesValues) {
+      refuseWith("--move-values", "--wait-seconds");
+      return growth.movingValues();
+    }
     if (waitSeconds != null && waitSeconds < 0) {
       throw usage("--wait-seconds cannot be negative");
     }
     return waitSeconds == null ? growth : growth.waitingFor(Duration.ofSeconds(waitSeconds));
+  }
+
+  private ApplicationGrowth growthOfApplication(String id) {
+    refuseWith("--application-id", "--base", "--wait-seconds");
+    ApplicationGrowth growth = ApplicationGrowth.of(id, partitions).allowingUngated(ungatedGroups);
+    growth = movesValues ? growth.movingValues() : growth;
+    return resends ? growth.resendingMisplaced() : growth;
+  }
+
+  private void refuseWith(String given, String... idleOptions) {
+    for (String option : idleOptions) {
+      if (command.commandLine().getParseResult().hasMatchedOption(option)) {
+        throw usage(option + " has no meaning with " + given);
+      }
+    }
   }
 
   private static void execute(GrowthPlan plan, PrintWriter out) {

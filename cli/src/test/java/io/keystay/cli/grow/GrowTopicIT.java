@@ -65,7 +65,12 @@ class GrowTopicIT {
     assertThat(grow().failure()).contains("needs --base");
     assertThat(grow("--base", 3, "--wait-seconds", -1).failure()).contains("--wait-seconds");
     assertThat(Cli.run("grow", "--to", 4).failure()).contains("--topic");
-    assertThat(Cli.run("grow", "--topic", topic, "--to", 0).failure()).contains("--to takes");
+    assertThat(grow("--application-id", "a").failure()).contains("either --topic or");
+    assertThat(grow("--base", 3, "--resend-misplaced").failure()).contains("no meaning");
+    assertThat(grow("--base", 3, "--move-values", "--wait-seconds", 1).failure())
+        .contains("--wait-seconds has no meaning with --move-values");
+    assertThat(Cli.run("grow", "--application-id", "a", "--to", 4, "--base", 3).failure())
+        .contains("--base has no meaning with --application-id");
   }
 
   private Cli grow(Object... options) {
