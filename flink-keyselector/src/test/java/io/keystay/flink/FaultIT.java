@@ -3,7 +3,6 @@ package io.keystay.flink;
 import static io.keystay.flink.job.Backend.HEAP;
 import static io.keystay.flink.job.Backend.ROCKSDB_INCREMENTAL;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
@@ -13,15 +12,12 @@ import io.keystay.flink.job.SharedCluster;
 import io.keystay.flink.job.Snapshot;
 import io.keystay.testkit.flink.FlinkCluster;
 import java.time.Duration;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** State stays exact when tasks, TaskManagers, the JobManager and disks fail. */
 @ExtendWith(SharedCluster.class)
@@ -65,18 +61,24 @@ class FaultIT {
     }
   }
 
-  static Stream<Arguments> backendsAndDamage() {
-    return Stream.of(HEAP, ROCKSDB_INCREMENTAL)
-        .flatMap(backend -> Stream.of(Damage.values()).map(damage -> arguments(backend, damage)));
-  }
-
+  /** Flink names a heap snapshot, and RocksDB's metadata, by a UUID. */
   @ParameterizedTest
-  @MethodSource("backendsAndDamage")
-  void localCopyDamaged_fallsBackToRemoteStorage(Backend backend, Damage damage) throws Exception {
+  @CsvSource({
+    "HEAP, CUT_SHORT, [-0-9a-f]+",
+    "HEAP, MISSING, [-0-9a-f]+",
+    "HEAP, ONE_BIT_FLIPPED, [-0-9a-f]+",
+    "HEAP, CUT_SHORT, _task_state_snapshot",
+    "ROCKSDB_INCREMENTAL, ONE_BIT_FLIPPED, [-0-9a-f]+",
+    "ROCKSDB_INCREMENTAL, CUT_SHORT, MANIFEST.*",
+    "ROCKSDB_INCREMENTAL, ZEROED, .*sst",
+    "ROCKSDB_FULL, MISSING, .*sst"
+  })
+  void localCopyDamaged_fallsBackToRemoteStorage(Backend backend, Damage damage, String files)
+      throws Exception {
     try (var job = new CheckedJob(cluster, backend).start(2)) {
       job.step(
           () -> {
-            damage.apply(job);
+            damage.apply(job, files);
             return job.flink().requestParallelism(3, 3);
           });
       assertThat(job.flink().metrics("keyGroupsKept")).containsExactly(0, 0, 0);

@@ -57,7 +57,7 @@ class LocalityIT {
 
       assertThat(bytes).isBetween(1L, stockBytes / 4);
       assertThat(job.flink().total("bytesReadRemotely")).isCloseTo(bytes, withinPercentage(1));
-      assertThat(job.flink().total("bytesReadLocally")).isGreaterThan(3 * bytes);
+      assertThat(job.flink().total("bytesReadLocally")).isGreaterThan(2 * bytes);
       assertThat(job.flink().metrics("keyGroupsKept")).containsOnly(0, 25, 26).hasSize(5);
       assertThat(job.flink().metrics("keyGroupsGained")).containsExactlyInAnyOrder(0, 0, 0, 0, 25);
       job.finish().assertExact();

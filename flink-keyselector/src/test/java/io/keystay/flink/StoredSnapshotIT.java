@@ -72,6 +72,6 @@ class StoredSnapshotIT {
   }
 
   private static org.apache.flink.core.fs.Path flink(Path path) {
-    return new org.apache.flink.core.fs.Path(path.toUri());
+    return new org.apache.flink.core.fs.Path(path.toString());
   }
 }

@@ -19,6 +19,8 @@ import org.apache.flink.runtime.state.SnapshotResult;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One subtask's snapshot as it is stored: a header that lists its key groups, around the files of
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * a snapshot where it would otherwise clip it and lose state in silence.
  */
 final class Envelope {
+  private static final Logger LOG = LoggerFactory.getLogger(Envelope.class);
   private static final int MAGIC = 0x4B535459; // "KSTY"
   private static final int VERSION = 1;
   private static final String MAIN_FILE = "keystay-main";
@@ -60,7 +63,7 @@ final class Envelope {
   private final IncrementalRemoteKeyedStateHandle carrier;
   private final Contents contents;
   private final Ownership writer;
-  private final String copyId;
+  private final String copyFingerprint;
   private final long[] offsets;
 
   private Envelope(IncrementalRemoteKeyedStateHandle carrier, byte[] header) throws IOException {
@@ -77,7 +80,7 @@ final class Envelope {
     int keyGroups = in.readInt();
     int parallelism = in.readInt();
     int subtask = in.readInt();
-    copyId = in.readUTF();
+    copyFingerprint = in.readUTF();
     int count = in.readInt();
     BitSet groups = new BitSet();
     offsets = new long[contents == Contents.HEAP ? count : 0];
@@ -117,7 +120,7 @@ final class Envelope {
     header.writeInt(writer.keyGroups());
     header.writeInt(writer.parallelism());
     header.writeInt(writer.subtask());
-    header.writeUTF(copy == null ? "" : copy.getStateHandleId().getKeyString());
+    header.writeUTF(copy == null ? "" : Fingerprint.of(copy).orElse(""));
     header.writeInt(writer.groups().cardinality());
     for (int group : writer.groups().stream().toArray()) {
       header.writeShort(group);
@@ -171,9 +174,13 @@ final class Envelope {
     return writer;
   }
 
-  /** Returns whether the handle is the local copy that was written together with this. */
+  /** Returns whether the handle is the local copy that was written with this, and is unchanged. */
   boolean isCopy(KeyedStateHandle local) {
-    return local.getStateHandleId().getKeyString().equals(copyId);
+    boolean same = Fingerprint.of(local).filter(copyFingerprint::equals).isPresent();
+    if (!same) {
+      LOG.warn("Ignoring the local copy {}, which does not match the checkpoint", local);
+    }
+    return same;
   }
 
   /** Returns the wrapped backend's handle, or null if it had no state yet. */

@@ -44,7 +44,8 @@ final class TablePartitioner<T> extends StreamPartitioner<T> {
       return;
     }
     List<String> edges = new TaskLayout(task).keystayOutputs();
-    if (edges.size() != partitioners.size()) {
+    // Any more belong to inputs with records in flight, which are set up after all outputs.
+    if (partitioners.size() < edges.size()) {
       throw new IllegalStateException(
           "Keystay found "
               + partitioners.size()

@@ -8,31 +8,31 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 
-/** What a disk may do to the local copies of a job's checkpoint. */
+/** What a disk may do to a file of a local copy. */
 public enum Damage {
-  DATA_CUT_SHORT,
-  DATA_MISSING,
-  DATA_ZEROED,
-  INDEX_CUT_SHORT;
+  CUT_SHORT,
+  MISSING,
+  ZEROED,
+  ONE_BIT_FLIPPED;
 
-  /** Harms all copies that there are. */
-  public void apply(CheckedJob job) throws IOException {
-    List<Path> files = job.localCopies().stream().filter(this::hits).toList();
+  /** Harms the files of the job's local copies whose names match. */
+  public void apply(CheckedJob job, String names) throws IOException {
+    List<Path> files =
+        job.localCopies().stream().filter(f -> f.getFileName().toString().matches(names)).toList();
     assertThat(files).isNotEmpty();
     for (Path file : files) {
       byte[] bytes = Files.readAllBytes(file);
       // A table is a hard link into the live database, which is to stay whole.
       Files.delete(file);
       switch (this) {
-        case DATA_CUT_SHORT, INDEX_CUT_SHORT ->
-            Files.write(file, Arrays.copyOf(bytes, bytes.length / 2));
-        case DATA_ZEROED -> Files.write(file, new byte[bytes.length]);
-        case DATA_MISSING -> {}
+        case CUT_SHORT -> Files.write(file, Arrays.copyOf(bytes, bytes.length / 2));
+        case MISSING -> {}
+        case ZEROED -> Files.write(file, new byte[bytes.length]);
+        case ONE_BIT_FLIPPED -> {
+          bytes[bytes.length / 2] ^= 1;
+          Files.write(file, bytes);
+        }
       }
     }
-  }
-
-  private boolean hits(Path file) {
-    return file.endsWith("_task_state_snapshot") == (this == INDEX_CUT_SHORT);
   }
 }

@@ -45,7 +45,7 @@ final class EveryState extends AbstractStreamOperator<String>
 
   private static final long serialVersionUID = 1L;
   private static final long NEVER = Long.MAX_VALUE - 1;
-  private static final int PAYLOAD_BYTES = 500;
+  private static final int PAYLOAD_BYTES = 1000;
 
   private final int payloadBytes;
   private transient String taskManager;

@@ -2,6 +2,8 @@ package io.keystay.flink.internal.rocksdb;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keystay.flink.internal.Transfers;
+import io.keystay.flink.internal.Workers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +60,7 @@ final class RemoteDatabase {
       String name = file.getLocalPath();
       if (name.endsWith(".sst")) {
         tables.put(name, new SparseTable(file.getHandle(), directory.resolve(name), transfers));
-      } else {
+      } else if (!name.startsWith("OPTIONS-")) { // A scan has its own options.
         others.add(file);
       }
     }

@@ -7,6 +7,8 @@ import io.keystay.flink.internal.Loader;
 import io.keystay.flink.internal.RestoreMetrics;
 import io.keystay.flink.internal.Slice;
 import io.keystay.flink.internal.Span;
+import io.keystay.flink.internal.Transfers;
+import io.keystay.flink.internal.Workers;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,7 +45,6 @@ import org.rocksdb.RocksDBException;
 public final class RocksDbLoader<K> implements Loader<K> {
   // Above this share, fetching a whole snapshot is quicker than rewriting the wanted part.
   private static final double NEARLY_WHOLE = 0.75;
-  private static final int THREADS_IF_UNSET = 4;
 
   private final Span<K> span;
   private final EmbeddedRocksDBStateBackend settings;
@@ -77,7 +78,7 @@ public final class RocksDbLoader<K> implements Loader<K> {
 
     Path scratch = createScratch();
     int configured = settings.getNumberOfTransferThreads();
-    int threads = configured > 0 ? configured : THREADS_IF_UNSET;
+    int threads = configured > 0 ? configured : Workers.DEFAULT_THREADS;
     AbstractKeyedStateBackend<K> backend = null;
     try (var downloads = new Workers(threads);
         var scans = new Workers(threads)) {
@@ -167,7 +168,7 @@ public final class RocksDbLoader<K> implements Loader<K> {
     return metadata;
   }
 
-  /** RocksDB would take a manifest that is cut short for an older state of the database. */
+  /** RocksDB may not notice a table that is missing or cut short until the job reads it. */
   private static void requireComplete(Path directory, List<HandleAndLocalPath> files)
       throws IOException {
     for (HandleAndLocalPath file : files) {

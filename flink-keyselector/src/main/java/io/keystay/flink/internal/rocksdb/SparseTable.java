@@ -1,5 +1,6 @@
 package io.keystay.flink.internal.rocksdb;
 
+import io.keystay.flink.internal.Transfers;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;

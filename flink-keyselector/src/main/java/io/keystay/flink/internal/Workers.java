@@ -1,4 +1,4 @@
-package io.keystay.flink.internal.rocksdb;
+package io.keystay.flink.internal;
 
 import java.util.ArrayList;
 import java.util.Collection;
@@ -12,15 +12,20 @@ import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.ThrowingConsumer;
 
 /** Threads for the length of one restore. */
-final class Workers implements AutoCloseable {
+public final class Workers implements AutoCloseable {
+  /** As many as Flink uses to fetch RocksDB's files. */
+  public static final int DEFAULT_THREADS = 4;
+
   private final ExecutorService pool;
 
-  Workers(int threads) {
+  /** Starts up to so many threads, as work comes. */
+  public Workers(int threads) {
     pool = Executors.newFixedThreadPool(threads, new ExecutorThreadFactory("keystay-restore"));
   }
 
   /** Runs the action on all items, and throws the first failure once none is running. */
-  <T> void forEach(Collection<T> items, ThrowingConsumer<T, Exception> action) throws Exception {
+  public <T> void forEach(Collection<T> items, ThrowingConsumer<T, Exception> action)
+      throws Exception {
     List<Future<?>> results = new ArrayList<>();
     for (T item : items) {
       results.add(

@@ -1,4 +1,4 @@
-package io.keystay.flink.internal.rocksdb;
+package io.keystay.flink.internal;
 
 import java.io.EOFException;
 import java.io.IOException;
@@ -14,17 +14,18 @@ import org.apache.flink.runtime.state.StreamStateHandle;
  * Ranged reads from checkpoint storage.
  *
  * @param cancellation closes a stream in use when the task is cancelled
+ * @param bytesRead is told of every byte, from any thread
  */
-record Transfers(CloseableRegistry cancellation, LongConsumer bytesRead) {
+public record Transfers(CloseableRegistry cancellation, LongConsumer bytesRead) {
   private static final int BUFFER_BYTES = 64 * 1024;
 
   /** Copies a whole file of a database into the directory. */
-  void copy(HandleAndLocalPath file, Path directory) throws IOException {
+  public void copy(HandleAndLocalPath file, Path directory) throws IOException {
     copy(file.getHandle(), directory.resolve(file.getLocalPath()), 0, file.getStateSize());
   }
 
   /** Copies the bytes from {@code start} up to {@code end} to the same place in the target. */
-  void copy(StreamStateHandle source, Path target, long start, long end) throws IOException {
+  public void copy(StreamStateHandle source, Path target, long start, long end) throws IOException {
     try (var out = new RandomAccessFile(target.toFile(), "rw")) {
       if (start >= end) {
         return;
