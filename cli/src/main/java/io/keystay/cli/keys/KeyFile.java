@@ -24,6 +24,7 @@ public final class KeyFile {
   private final @Nullable String column;
   private final List<String> notes = new ArrayList<>();
   private long paddedKeys;
+  private long emptyKeys;
 
   /** The path {@code -} is standard input. With no column, each line is a key. */
   public KeyFile(Path path, @Nullable String column) {
@@ -43,7 +44,7 @@ public final class KeyFile {
   public List<String> read(Consumer<byte @Nullable []> action) {
     try (var progress = Progress.ofBytes("Reading keys");
         var input = Input.open(path, progress)) {
-      Consumer<byte @Nullable []> keys = action.andThen(this::countIfPadded);
+      Consumer<byte @Nullable []> keys = action.andThen(this::countOddKeys);
       if (column == null) {
         readLines(input, keys);
       } else {
@@ -51,6 +52,9 @@ public final class KeyFile {
       }
     } catch (IOException e) {
       throw Failures.cannot("read " + name(), e);
+    }
+    if (emptyKeys > 0) {
+      notes.add("Rows with an empty key cell count as records without a key: " + emptyKeys + ".");
     }
     if (paddedKeys > 0) {
       notes.add(
@@ -61,8 +65,10 @@ public final class KeyFile {
     return notes;
   }
 
-  private void countIfPadded(byte @Nullable [] key) {
-    if (key != null && (key[0] == ' ' || key[key.length - 1] == ' ')) {
+  private void countOddKeys(byte @Nullable [] key) {
+    if (key == null) {
+      emptyKeys++;
+    } else if (key[0] == ' ' || key[key.length - 1] == ' ') {
       paddedKeys++;
     }
   }

@@ -105,6 +105,7 @@ class KeyFileTest {
   void read_quotedAndEmptyCells() throws IOException {
     assertThat(read(utf8("k,v\n\"a,\"\"b\"\"\r\nc\",1\n,2\n 1e3,3\n"), "k"))
         .containsExactly("a,\"b\"\r\nc", null, " 1e3");
+    assertThat(notes).contains("Rows with an empty key cell count as records without a key: 1.");
   }
 
   @Test
