@@ -123,12 +123,15 @@ public class PartitionBenchmark {
     return strict.partition(sender.topic(), null, sender.keys.next(), null, null, grown.cluster);
   }
 
-  private static Partitioner partitioner(String base, String boundedTopics) {
+  private Partitioner partitioner(String base, String boundedTopics) {
     var partitioner = new KeystayPartitioner();
     partitioner.configure(
         Map.of(
             KeystayConfig.BASE_PARTITIONS_CONFIG, base,
             KeystayConfig.BOUNDED_TOPICS_CONFIG, boundedTopics));
+    for (String topic : names) {
+      partitioner.partition(topic, null, new byte[0], null, null, cluster);
+    }
     return partitioner;
   }
 
