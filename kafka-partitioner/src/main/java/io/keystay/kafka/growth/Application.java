@@ -88,8 +88,12 @@ record Application(
     return sources().stream().filter(source -> !source.internal()).toList();
   }
 
-  List<Source> sourcesOfState() {
-    return sources().stream().filter(source -> manifest.feedsState(source.topic())).toList();
+  /** Returns the sources where a producer or this growth can leave a record far from its state. */
+  List<Source> sourcesAtRisk() {
+    return sources().stream()
+        .filter(source -> manifest.feedsState(source.topic()))
+        .filter(source -> !source.internal() || from(source.topic()) < to())
+        .toList();
   }
 
   /** Returns the changelogs and repartition topics. */
@@ -99,11 +103,16 @@ record Application(
         .toList();
   }
 
-  /** Returns the stores that lose keys and have a changelog of their own. */
-  List<Store> storesToMove() {
+  List<Store> storesThatLoseKeys() {
     return manifest.stores().stream()
-        .filter(store -> manifest.source(store.changelog()).isEmpty())
         .filter(store -> topics.containsKey(store.changelog()) && from(store) < to())
+        .toList();
+  }
+
+  /** Returns those of them that have a changelog of their own. */
+  List<Store> storesToMove() {
+    return storesThatLoseKeys().stream()
+        .filter(store -> manifest.source(store.changelog()).isEmpty())
         .toList();
   }
 

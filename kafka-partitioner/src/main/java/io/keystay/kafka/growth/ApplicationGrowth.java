@@ -73,8 +73,13 @@ public final class ApplicationGrowth {
    * @throws GrowthRefusedException if the growth would not be exact
    */
   public GrowthPlan plan(Map<String, ?> clientConfig) {
+    return plan(clientConfig, GrowthListener.NONE);
+  }
+
+  /** As {@link #plan(Map)}, and tells the listener's {@code onProgress} how far each read is. */
+  public GrowthPlan plan(Map<String, ?> clientConfig, GrowthListener listener) {
     try (Connection kafka = Connection.open(clientConfig)) {
-      return new ApplicationPlanner(this, kafka, clientConfig).plan();
+      return new ApplicationPlanner(this, kafka, clientConfig).plan(listener);
     }
   }
 }

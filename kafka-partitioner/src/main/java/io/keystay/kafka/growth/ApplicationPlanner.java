@@ -40,7 +40,7 @@ final class ApplicationPlanner {
     this.application = Application.read(kafka, manifest, to);
   }
 
-  GrowthPlan plan() {
+  GrowthPlan plan(GrowthListener listener) {
     requireTopics();
     requirePossibleCounts();
     boolean grows = application.topics().keySet().stream().anyMatch(t -> application.count(t) < to);
@@ -49,9 +49,7 @@ final class ApplicationPlanner {
           "Application '%s' has %s partitions already.".formatted(application.id(), to);
       return GrowthPlan.builder(clientConfig, summary).build();
     }
-    if (Collections.min(application.growth().from().values()) < to) {
-      requireNoObstacle();
-    }
+    requireNoObstacle();
     application.requireStopped(kafka);
 
     GrowthPlan.Builder plan = GrowthPlan.builder(clientConfig, summary());
@@ -59,6 +57,12 @@ final class ApplicationPlanner {
     var steps = new ApplicationSteps(request, application, grows, plan);
     try (var backlog = Backlog.asPlanned(kafka, application)) {
       checkBacklog(backlog, steps, inputs);
+      // Once the growth has begun, the application cannot run to mend this.
+      if (!application.resumed()) {
+        for (Store store : application.storesThatLoseKeys()) {
+          new StoreCheck(kafka, application, store, backlog).requireWholeChangelog();
+        }
+      }
       inputs.forEach(input -> input.check(kafka, clientConfig, plan));
       for (String topic : application.internalTopics()) {
         if (application.topics().containsKey(topic) && application.count(topic) < to) {
@@ -66,7 +70,8 @@ final class ApplicationPlanner {
         }
       }
       for (Store store : application.storesToMove()) {
-        long rows = StoreCheck.run(kafka, application, store, backlog);
+        TopicChecks.requireWritable(kafka, store.changelog());
+        long rows = new StoreCheck(kafka, application, store, backlog).countMovingRows(listener);
         plan.finding(
             String.format(Locale.ROOT, "Store '%s' has %,d rows to move.", store.name(), rows));
       }

@@ -55,7 +55,7 @@ final class ApplicationSteps {
             backlog.commitStarts();
           }
         });
-    for (Source source : request.resends ? application.sourcesOfState() : List.<Source>of()) {
+    for (Source source : request.resends ? application.sourcesAtRisk() : List.<Source>of()) {
       plan.step(
           "Resend the misplaced records of '" + source.topic() + "'.",
           (kafka, listener) -> Resender.run(kafka, application, source, listener));
@@ -71,7 +71,7 @@ final class ApplicationSteps {
     Optional<ConsumerRecord<byte[], byte[]>> found = Optional.empty();
     if (mustBeDrained) {
       found = backlog.find(source, any -> true);
-    } else if (!request.resends && application.manifest().feedsState(source.topic())) {
+    } else if (!request.resends && application.sourcesAtRisk().contains(source)) {
       found = backlog.findMisplaced(source);
     }
     if (found.isPresent() && mustBeDrained && !begun) {
@@ -96,9 +96,8 @@ final class ApplicationSteps {
           "The application or its topics have changed since the plan was made.",
           "Run the growth again.");
     }
-    if (application.resumed()) {
-      Transactions.fence(kafka, application.topics().keySet());
-    }
+    // On a first run this only finds a missing permission, while the application can still start.
+    Transactions.fence(kafka, application.topics().keySet());
     requireHarmless(kafka, false);
     ControlTopic.put(kafka, application.growth().toControlRecord());
   }
@@ -126,7 +125,7 @@ final class ApplicationSteps {
 
   private void end(Connection kafka, List<InputGrowth> inputs, GrowthListener listener) {
     try (var backlog = Backlog.asGrown(kafka, application)) {
-      for (Source source : application.sourcesOfState()) {
+      for (Source source : application.sourcesAtRisk()) {
         backlog.findMisplaced(source).ifPresent(ApplicationSteps::refuseLateRecord);
       }
     }

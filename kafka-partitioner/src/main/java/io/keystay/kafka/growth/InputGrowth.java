@@ -26,12 +26,15 @@ final class InputGrowth {
   private final String topic;
   private final int count;
   private final GrowthHistory history;
-  private final boolean valuesMoved;
+
   private final boolean everResent;
 
   private List<Reader> readers = List.of();
   private Optional<GrowthRecord> hold;
   private boolean movesValues;
+
+  /** Where the partitions ended when the values had moved, once they have. */
+  private Optional<List<Long>> endsOfValues;
 
   InputGrowth(
       ApplicationGrowth request, Application application, Source input, ControlTopic control) {
@@ -42,9 +45,11 @@ final class InputGrowth {
     this.count = application.count(topic);
     this.history = GrowthHistory.of(application.topic(topic), control);
     this.hold = history.latest().filter(growth -> !growth.hasCut() && growth.from() < count);
-    this.valuesMoved =
+    this.endsOfValues =
         Copied.values(control, application.topic(topic)).stream()
-            .anyMatch(moved -> moved.placement().partitions() == application.to());
+            .filter(moved -> moved.placement().partitions() == application.to())
+            .map(Copied::ends)
+            .findAny();
     this.everResent =
         Copied.resent(control, application.id(), application.topic(topic)).isPresent();
   }
@@ -66,8 +71,11 @@ final class InputGrowth {
           hold.isPresent() ? readers : readers.stream().map(InputGrowth::ungated).toList(),
           request.ungatedGroups);
     }
-    if (application.from(topic) < application.to() && !valuesMoved) {
+    if (application.from(topic) < application.to() && endsOfValues.isEmpty()) {
       checkValues(kafka, plan);
+    }
+    if (movesValues || request.resends) {
+      TopicChecks.requireWritable(kafka, topic);
     }
   }
 
@@ -98,7 +106,10 @@ final class InputGrowth {
       plan.step(
           "Move the values of input '" + topic + "'.",
           (kafka, listener) ->
-              StateMover.moveValues(kafka, topic, from, application.placement(input), listener));
+              endsOfValues =
+                  Optional.of(
+                      StateMover.moveValues(
+                          kafka, topic, from, application.placement(input), listener)));
     }
   }
 
@@ -109,7 +120,9 @@ final class InputGrowth {
           readers.stream()
               .filter(reader -> reader.gating() == Gating.STOPPED)
               .forEach(reader -> TopicSteps.seed(kafka, growth, reader.group(), listener));
-          TopicSteps.cut(kafka, growth, listener);
+          endsOfValues.ifPresentOrElse(
+              ends -> TopicSteps.cut(kafka, growth, ends, listener),
+              () -> TopicSteps.cut(kafka, growth, listener));
         });
   }
 

@@ -54,7 +54,8 @@ final class StateMover {
   /** Returns how many values of a user's topic have yet to move. It writes nothing. */
   static long checkValues(Connection kafka, String topic, int from, Placement to) {
     String remedy = "Give the base that its producers use, or delete that value with a tombstone.";
-    return check(kafka, Move.ofValues(topic, from, to), remedy, row -> {}).moving();
+    return check(kafka, Move.ofValues(topic, from, to), remedy, row -> {}, GrowthListener.NONE)
+        .moving();
   }
 
   /**
@@ -78,10 +79,15 @@ final class StateMover {
    *
    * @throws GrowthRefusedException with the remedy, if a live row is not where it belongs
    */
-  static Census check(Connection kafka, Move move, String remedy, Consumer<Row> inspector) {
+  static Census check(
+      Connection kafka,
+      Move move,
+      String remedy,
+      Consumer<Row> inspector,
+      GrowthListener listener) {
     try (var found = new MovingRows(kafka, move, false)) {
       var partitions = Connection.partitions(move.topic(), kafka.partitionCount(move.topic()));
-      found.read(found.stableEnds(partitions), GrowthListener.NONE);
+      found.read(found.stableEnds(partitions), listener);
       long[] moving = {0};
       found.drain(
           row -> {

@@ -1,42 +1,77 @@
 package io.keystay.kafka.growth;
 
+import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
+import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_DELETE;
+import static org.apache.kafka.common.config.TopicConfig.RETENTION_MS_CONFIG;
+
 import io.keystay.kafka.growth.StateMover.Census;
 import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.Manifest.Store;
 import io.keystay.kafka.internal.Printable;
-import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Config;
 
-/** Reads a store's whole changelog, and refuses unless moving its rows gives exact results. */
+/** Refuses a store unless moving its changelog's rows gives exact results. */
 final class StoreCheck {
   /** The odds against a store with keys of its own passing for one that uses the records' keys. */
   private static final double ODDS = 1e6;
 
+  private final Connection kafka;
   private final Store store;
   private final Move move;
-  private final long[] marks;
+  private final boolean resumed;
+  private final List<CommitMetadata> tasks;
   private final long newMark;
 
-  private StoreCheck(Store store, Move move, Backlog backlog) {
+  StoreCheck(Connection kafka, Application application, Store store, Backlog backlog) {
+    this.kafka = kafka;
     this.store = store;
-    this.move = move;
-    this.marks =
+    this.move = application.move(store);
+    this.resumed = application.resumed();
+    this.tasks =
         IntStream.range(0, move.from().partitions())
-            .mapToLong(partition -> backlog.metadata(store.sources(), partition).mark(store.name()))
-            .toArray();
-    this.newMark = Arrays.stream(marks).max().orElseThrow();
+            .mapToObj(partition -> backlog.metadata(store.sources(), partition))
+            .toList();
+    this.newMark = tasks.stream().mapToLong(task -> task.mark(store.name())).max().orElseThrow();
   }
 
-  /** Returns how many rows have yet to move. */
-  static long run(Connection kafka, Application application, Store store, Backlog backlog) {
-    var check = new StoreCheck(store, application.move(store), backlog);
+  /**
+   * Refuses if retention has deleted rows that an instance still has on disk. A store expires its
+   * windows by stream time and the broker by the clock, which is safe while the two are close.
+   */
+  void requireWholeChangelog() {
+    Config settings = kafka.settings(store.changelog());
+    if (!settings.get(CLEANUP_POLICY_CONFIG).value().contains(CLEANUP_POLICY_DELETE)) {
+      return;
+    }
+    long retention = Long.parseLong(settings.get(RETENTION_MS_CONFIG).value());
+    long oldestInLog = retention < 0 ? Long.MIN_VALUE : System.currentTimeMillis() - retention;
+    boolean windowed = store.layout().hasWindow();
+    var starts = kafka.startOffsets(Connection.partitions(store.changelog(), tasks.size()));
+    starts.forEach(
+        (partition, start) -> {
+          long oldestInStore = tasks.get(partition.partition()).time() - store.retentionMillis();
+          if (start > 0 && (!windowed || oldestInStore < oldestInLog)) {
+            throw new GrowthRefusedException(
+                "Retention has deleted records of %s that store '%s' may still hold."
+                    .formatted(partition, store.name()),
+                windowed
+                    ? "Let the application process a record of the present time in that partition."
+                    : "Reset the application, and keep that topic at cleanup.policy=compact.");
+          }
+        });
+  }
+
+  /** Reads the whole changelog, and returns how many rows have yet to move. */
+  long countMovingRows(GrowthListener listener) {
     String remedy =
         ("Store '%s' can grow only if each row is keyed by its record's key, and was written under"
                 + " that base. Correct keystay.base.partitions, or reset the application.")
             .formatted(store.name());
-    Census census = StateMover.check(kafka, check.move, remedy, check::requireEmissionKept);
-    if (store.custom() && !application.resumed()) {
-      check.requireEvidence(census);
+    Census census = StateMover.check(kafka, move, remedy, this::requireEmissionKept, listener);
+    if (store.custom() && !resumed) {
+      requireEvidence(census);
     }
     return census.moving();
   }
@@ -46,7 +81,7 @@ final class StoreCheck {
    * latest of the old ones', so it would pass over a window that its old task had yet to emit.
    */
   private void requireEmissionKept(Row row) {
-    long mark = marks[row.partition()];
+    long mark = tasks.get(row.partition()).mark(store.name());
     if (mark == newMark || !store.layout().hasWindow()) {
       return;
     }

@@ -43,6 +43,7 @@ public record Manifest(
    * @param changelog an input, if the store restores straight from that
    * @param sources the topics whose records reach it, which all have one base
    * @param windowMillis the size of its windows, or zero
+   * @param retentionMillis how long in stream time it keeps a window, or zero
    * @param custom whether the application's own code chooses its keys
    */
   public record Store(
@@ -51,6 +52,7 @@ public record Manifest(
       KeyLayout layout,
       List<String> sources,
       long windowMillis,
+      long retentionMillis,
       boolean custom) {
     public Store {
       sources = sources.stream().sorted().toList();
@@ -118,6 +120,7 @@ public record Manifest(
       fields.put(prefix + ".layout", store.layout().name());
       fields.put(prefix + ".sources", String.join(",", store.sources()));
       fields.put(prefix + ".window.ms", String.valueOf(store.windowMillis()));
+      fields.put(prefix + ".retention.ms", String.valueOf(store.retentionMillis()));
       fields.put(prefix + ".custom", String.valueOf(store.custom()));
     }
     for (int i = 0; i < obstacles.size(); i++) {
@@ -154,6 +157,7 @@ public record Manifest(
         KeyLayout.valueOf(record.get(prefix + ".layout")),
         List.of(record.get(prefix + ".sources").split(",")),
         Long.parseLong(record.get(prefix + ".window.ms")),
+        Long.parseLong(record.get(prefix + ".retention.ms")),
         Boolean.parseBoolean(record.get(prefix + ".custom")));
   }
 

@@ -44,6 +44,10 @@ record StoreInternals(
     return store instanceof MeteredWindowStore ? (Long) Fields.require(store, "windowSizeMs") : 0;
   }
 
+  long retentionMillis() {
+    return factory.isWindowStore() ? factory.retentionPeriod() : 0;
+  }
+
   /** Returns why the store's rows cannot be moved exactly. */
   Optional<Obstacle> obstacle() {
     if (store instanceof VersionedKeyValueStore) {

@@ -130,6 +130,7 @@ final class Survey {
                 store.layout(afterWindows.contains(store.name())),
                 List.copyOf(topics),
                 store.windowMillis(),
+                store.retentionMillis(),
                 store.isCustom()));
       }
     }

@@ -60,7 +60,16 @@ class ApplicationGrowthIT extends ApplicationFixture {
                 .foreach(counts::put));
     process("click");
 
-    GrowthPlan plan = ApplicationGrowth.of(app.id(), 6).plan(broker.clientConfig());
+    List<Long> read = new ArrayList<>();
+    GrowthListener progress =
+        new GrowthListener() {
+          @Override
+          public void onProgress(long done, long total, String unit) {
+            read.add(done);
+          }
+        };
+    GrowthPlan plan = to(6).plan(broker.clientConfig(), progress);
+    assertThat(read).endsWith((long) KEYS);
     assertThat(app.partitionCounts().values()).containsOnly(4);
     plan.execute(GrowthListener.NONE);
     app.set("main.consumer.auto.offset.reset", "latest");
@@ -316,7 +325,8 @@ class ApplicationGrowthIT extends ApplicationFixture {
                 GrowthProcess.class.getName(),
                 broker.bootstrapServers(),
                 app.id(),
-                String.valueOf(partitions))
+                String.valueOf(partitions),
+                "nowhere")
             .redirectErrorStream(true)
             .redirectOutput(log.toFile())
             .start();

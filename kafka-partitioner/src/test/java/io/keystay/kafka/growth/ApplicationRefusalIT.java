@@ -2,8 +2,10 @@ package io.keystay.kafka.growth;
 
 import static io.keystay.kafka.streams.TestApplication.forEachKey;
 import static java.time.Duration.ZERO;
+import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
+import static org.apache.kafka.clients.admin.RecordsToDelete.beforeOffset;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -27,6 +29,7 @@ import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.KTable;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Repartitioned;
+import org.apache.kafka.streams.kstream.TimeWindows;
 import org.apache.kafka.streams.kstream.WindowedSerdes;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Record;
@@ -172,6 +175,31 @@ class ApplicationRefusalIT extends ApplicationFixture {
   }
 
   @Test
+  void plan_changelogThatLostRows_isRefused() {
+    app.set("topic.cleanup.policy", "compact,delete");
+    process("a");
+    expireFirstRow("texts");
+
+    assertRefused(to(6), "Retention has deleted", "store 'texts'");
+  }
+
+  @Test
+  void plan_windowsExpiredByTheClockAlone_isRefusedUntilStreamTimeFollows() {
+    var windows = TimeWindows.ofSizeWithNoGrace(ofMinutes(1));
+    app.topology(
+        builder ->
+            builder.stream(input).groupByKey().windowedBy(windows).count(Materialized.as("old")));
+    app.send(input, ofDays(-2), forEachKey(i -> "a"));
+    app.run();
+    expireFirstRow("old");
+    assertRefused(to(6), "Retention has deleted", "a record of the present time");
+
+    process("b");
+
+    assertThat(plan(to(6)).steps()).isNotEmpty();
+  }
+
+  @Test
   void plan_resendingToAReplay_isRefused() {
     process("a");
     execute(to(6));
@@ -180,6 +208,11 @@ class ApplicationRefusalIT extends ApplicationFixture {
     Broker.join(broker.admin().alterConsumerGroupOffsets(app.id(), start).all());
 
     assertRefused(to(6).resendingMisplaced(), "from before it grew");
+  }
+
+  private void expireFirstRow(String store) {
+    var partition = new TopicPartition(app.id() + "-" + store + "-changelog", 0);
+    Broker.join(broker.admin().deleteRecords(Map.of(partition, beforeOffset(1))).all());
   }
 
   private void publishManifest() {

@@ -61,8 +61,9 @@ class EveryStoreIT {
 
   @Test
   @Execution(CONCURRENT)
-  void execute_storesInMemory_isExact() {
-    app.set("dsl.store.suppliers.class", InMemoryDslStoreSuppliers.class);
+  void execute_storesInMemoryUnderTheStreamsProtocol_isExact() {
+    app.set("dsl.store.suppliers.class", InMemoryDslStoreSuppliers.class)
+        .set("group.protocol", "streams");
     runRound();
 
     grow(4);

@@ -1,30 +1,45 @@
 package io.keystay.kafka.growth;
 
+import io.keystay.kafka.internal.Connection;
+import java.time.Duration;
 import java.util.Map;
 
 /** Grows an application in a JVM of its own, and prints how far it is. */
-public final class GrowthProcess {
-  static final String MOVING = "moving rows";
+public final class GrowthProcess implements GrowthListener {
+  static final String MOVING = "Rows sent: ";
 
-  private GrowthProcess() {}
+  private final String hangAt;
 
-  /** Takes the bootstrap servers, the application's id and the partition count. */
+  private GrowthProcess(String hangAt) {
+    this.hangAt = hangAt;
+  }
+
+  /**
+   * Takes the bootstrap servers, the application's id, the partition count, and the start of a line
+   * after which to wait to be killed.
+   */
   public static void main(String[] arguments) {
     ApplicationGrowth.of(arguments[1], Integer.parseInt(arguments[2]))
         .plan(Map.of("bootstrap.servers", arguments[0]))
-        .execute(
-            new GrowthListener() {
-              @Override
-              public void onStep(int index, String description) {
-                System.out.println(description);
-              }
+        .execute(new GrowthProcess(arguments[3]));
+  }
 
-              @Override
-              public void onProgress(long done, long total, String unit) {
-                if (unit.equals("rows") && done < total) {
-                  System.out.println(MOVING + ": " + done);
-                }
-              }
-            });
+  @Override
+  public void onStep(int index, String description) {
+    print(description);
+  }
+
+  @Override
+  public void onProgress(long done, long total, String unit) {
+    if (unit.equals("rows") && done < total) {
+      print(MOVING + done);
+    }
+  }
+
+  private void print(String line) {
+    System.out.println(line);
+    if (line.startsWith(hangAt)) {
+      Connection.sleep(Duration.ofHours(1));
+    }
   }
 }

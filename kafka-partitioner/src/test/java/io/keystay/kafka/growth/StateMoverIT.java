@@ -65,7 +65,8 @@ class StateMoverIT {
     write(FROM, moved.get(0), "x".repeat(5 << 20));
     producer.flush();
     long live = moved.stream().filter(expected::containsKey).count();
-    assertThat(StateMover.check(kafka, changelog, "", row -> {}).moving()).isEqualTo(live);
+    assertThat(StateMover.check(kafka, changelog, "", row -> {}, GrowthListener.NONE).moving())
+        .isEqualTo(live);
 
     StateMover.move(kafka, changelog, GrowthListener.NONE);
     StateMover.move(kafka, changelog, GrowthListener.NONE);
