@@ -83,10 +83,13 @@ class LocalityIT {
   }
 
   @Test
-  void skew_isReportedAsAMetric() throws Exception {
-    try (var job = new CheckedJob(cluster, HEAP, "pipeline.max-parallelism=4").keys(10).start(3)) {
+  void rescale_128GroupsAtParallelism100_reportsTheSkewAndMovesOneGroup() throws Exception {
+    try (var wide = FlinkCluster.start(1, "taskmanager.numberOfTaskSlots=101");
+        var job = new CheckedJob(wide, HEAP).withoutPayload().start(100)) {
       job.flink().awaitRunning();
-      assertThat(job.flink().metrics("keystay.keyGroupSkew")).containsExactly(1.5, 1.5, 1.5);
+      assertThat(job.flink().metrics("keystay.keyGroupSkew")).hasSize(100).containsOnly(1.5625);
+      assertThat(job.rescale(101).flink().total("keyGroupsGained")).isOne();
+      job.finish().assertExact();
     }
   }
 
