@@ -1,0 +1,93 @@
+package io.keystay.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.gate.GatedConsumer;
+import io.keystay.kafka.growth.GrowthListener;
+import io.keystay.kafka.growth.TopicGrowth;
+import io.keystay.testkit.Await;
+import io.keystay.testkit.Broker;
+import io.keystay.testkit.Traffic;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.junit.jupiter.api.Test;
+
+/** The gate extends Kafka's consumer, which had fewer methods in 3.9. */
+class OldClientGateIT {
+  private static final List<String> KEYS = Traffic.keys(300);
+  private static final Map<String, String> KEYSTAY =
+      Map.of(
+          "partitioner.class", "io.keystay.kafka.KeystayPartitioner",
+          "keystay.base.partitions", "new");
+
+  @Test
+  void poll_onA39Client_readsTheNewPartitionAfterTheOldRecords() throws Exception {
+    Broker broker = Broker.shared();
+    String topic = broker.createTopic(broker.uniqueName("gated"), 2);
+    broker.send(topic, KEYSTAY, KEYS);
+    TopicGrowth.of(topic, Base.NEW, 3)
+        .waitingFor(Duration.ZERO)
+        .plan(broker.clientConfig())
+        .execute(GrowthListener.NONE);
+    broker.send(topic, KEYSTAY, KEYS);
+
+    List<Integer> partitions = new ArrayList<>();
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    try (URLClassLoader loader = withOldClient()) {
+      Thread.currentThread().setContextClassLoader(loader);
+      loader
+          .loadClass(Reader.class.getName())
+          .getMethod("read", Map.class, String.class, int.class, List.class)
+          .invoke(null, broker.clientConfig(), topic, 2 * KEYS.size(), partitions);
+    } finally {
+      Thread.currentThread().setContextClassLoader(own);
+    }
+
+    assertThat(partitions.indexOf(2)).isGreaterThanOrEqualTo(KEYS.size());
+  }
+
+  /** Returns this class path, with the old client in place of the current one. */
+  private static URLClassLoader withOldClient() throws Exception {
+    List<URL> path = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      String file = entry.contains("kafka-clients-") ? "target/kafka-clients-3.9.1.jar" : entry;
+      path.add(Path.of(file).toUri().toURL());
+    }
+    return new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+  }
+
+  /** Runs in the loader of the old client. */
+  public static final class Reader {
+    private Reader() {}
+
+    /** Lists the partition of each record in the order of delivery. */
+    public static void read(
+        Map<String, Object> config, String topic, int count, List<Integer> out) {
+      config.put("group.id", topic);
+      config.put("auto.offset.reset", "earliest");
+      config.put("auto.commit.interval.ms", 100);
+      config.put("max.poll.records", 10);
+      var bytes = new ByteArrayDeserializer();
+      try (var consumer = new GatedConsumer<>(config, bytes, bytes)) {
+        assertThat(consumer.metrics().values())
+            .filteredOn(metric -> metric.metricName().name().equals("version"))
+            .anyMatch(metric -> metric.metricValue().equals("3.9.1"));
+        consumer.subscribe(List.of(topic));
+        Await.until(
+            "every record",
+            () -> {
+              consumer.poll(Duration.ofMillis(50)).forEach(record -> out.add(record.partition()));
+              return out.size() == count;
+            });
+      }
+    }
+  }
+}
