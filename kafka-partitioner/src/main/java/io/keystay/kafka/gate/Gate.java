@@ -107,7 +107,7 @@ final class Gate implements AutoCloseable {
       if (growth.precedesCut(partition.partition(), offset)) {
         List<TopicPartition> later =
             consumer.assignment().stream()
-                .filter(p -> origin(p).equals(Optional.of(growth)))
+                .filter(p -> !holds.containsKey(p) && origin(p).equals(Optional.of(growth)))
                 .toList();
         valve.shut(later);
         later.forEach(added -> holds.computeIfAbsent(added, watch::hold));
@@ -153,20 +153,24 @@ final class Gate implements AutoCloseable {
     histories = watch.histories();
     misplacements.learn(histories);
     Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(Set.copyOf(arrivals));
+    Map<GrowthRecord, Boolean> predated = new HashMap<>();
     List<TopicPartition> admitted = new ArrayList<>();
     for (TopicPartition partition : arrivals) {
-      OffsetAndMetadata commit = commits.get(partition);
       TopicDescription topic = existing.get(partition.topic());
+      if (topic == null) {
+        continue;
+      }
+      boolean exists = partition.partition() < topic.partitions().size();
       Optional<GrowthRecord> origin = origin(partition);
-      boolean exists = topic != null && partition.partition() < topic.partitions().size();
-      boolean newToGroup =
-          topic != null && (!exists || origin.filter(this::groupPredates).isPresent());
-      if (commit == null && newToGroup && !started.contains(partition)) {
+      if (commits.get(partition) == null
+          && !started.contains(partition)
+          && (!exists
+              || origin.map(g -> predated.computeIfAbsent(g, this::groupPredates)).orElse(false))) {
         consumer.seekToBeginning(List.of(partition));
         started.add(partition);
       }
       if (exists) {
-        idleCommits.add(partition, commit);
+        idleCommits.add(partition, commits.get(partition));
         origin.ifPresent(growth -> holds.computeIfAbsent(partition, watch::hold));
         admitted.add(partition);
       }
@@ -181,9 +185,18 @@ final class Gate implements AutoCloseable {
         .origin(partition.partition());
   }
 
-  /** Such a group must miss nothing. A younger one starts where its own reset policy says. */
+  /**
+   * Such a group must miss nothing; a younger one starts where its own reset policy says. The
+   * growth lists only the groups that it could see, so a commit before the cut counts too.
+   */
   private boolean groupPredates(GrowthRecord growth) {
-    return !growth.hasCut() || growth.groups().contains(config.group());
+    if (!growth.hasCut() || growth.groups().contains(config.group())) {
+      return true;
+    }
+    Set<TopicPartition> old = Set.copyOf(Connection.partitions(growth.topic(), growth.from()));
+    return consumer.committed(old).entrySet().stream()
+        .filter(commit -> commit.getValue() != null)
+        .anyMatch(c -> growth.precedesCut(c.getKey().partition(), c.getValue().offset()));
   }
 
   private void openEndedHolds() {

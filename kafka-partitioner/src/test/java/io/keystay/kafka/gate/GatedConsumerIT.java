@@ -124,6 +124,19 @@ class GatedConsumerIT {
   }
 
   @Test
+  void poll_olderGroupThatTheGrowthDidNotSee_missesNothing() {
+    topic.write(2);
+    topic.grow(3);
+    topic.write(3);
+    try (var earlier = topic.broker.consumer(Map.of("group.id", topic.group))) {
+      old.forEach(partition -> earlier.commitSync(Map.of(partition, new OffsetAndMetadata(0))));
+    }
+    subscribe("classic");
+
+    assertAllArriveInOrder();
+  }
+
+  @Test
   void poll_newGroupFromTheStart_replaysInOrder() {
     topic.write(2);
     topic.grow(3);
