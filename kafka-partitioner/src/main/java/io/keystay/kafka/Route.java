@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 final class Route {
   private final String topic;
   private final int partitions;
+  private final boolean isBounded;
   private final KeystayConfig config;
   private final RepeatedCalls repeats;
   private final BoundedTopics boundedTopics;
@@ -28,6 +29,7 @@ final class Route {
       BoundedTopics boundedTopics) {
     this.topic = topic;
     this.partitions = partitions;
+    this.isBounded = config.isBounded(topic);
     this.config = config;
     this.repeats = repeats;
     this.boundedTopics = boundedTopics;
@@ -40,34 +42,40 @@ final class Route {
 
   int partition(byte @Nullable [] key, byte @Nullable [] value) {
     Placement placement = strict;
-    return placement != null && key != null
-        ? placement.partitionOf(key)
-        : partitionByCount(key, value);
+    return placement != null && key != null ? placement.partitionOf(key) : choose(key, value);
   }
 
-  /** Handles the routes that count what they place, and so must see each record only once. */
+  private int choose(byte @Nullable [] key, byte @Nullable [] value) {
+    if (key == null || config.ignoreKeys() || isBounded) {
+      return partitionByCount(key, value);
+    }
+    Placement placement = placement();
+    strict = placement;
+    return placement.partitionOf(key);
+  }
+
+  /**
+   * Handles the routes that count what they place, and so must see each record only once. A strict
+   * route never takes an earlier answer: the caller may have put another key in the same array.
+   */
   private int partitionByCount(byte @Nullable [] key, byte @Nullable [] value) {
     int partition = repeats.earlierAnswer(topic, key);
     if (partition == RepeatedCalls.NONE) {
       partition =
-          key == null || config.ignoreKeys() ? sticky.partition(key, value) : partitionByKey(key);
+          key == null || config.ignoreKeys()
+              ? sticky.partition(key, value)
+              : bounded().partitionOf(key);
       repeats.remember(topic, key, partition);
     }
     return partition;
   }
 
-  private int partitionByKey(byte[] key) {
+  private BoundedPlacement bounded() {
     BoundedPlacement known = bounded;
-    if (known != null) {
-      return known.partitionOf(key);
+    if (known == null) {
+      bounded = known = boundedTopics.of(topic, placement());
     }
-    Placement placement = placement();
-    if (config.isBounded(topic)) {
-      bounded = known = boundedTopics.of(topic, placement);
-      return known.partitionOf(key);
-    }
-    strict = placement;
-    return placement.partitionOf(key);
+    return known;
   }
 
   private Placement placement() {

@@ -14,6 +14,7 @@ import io.keystay.testkit.Routing;
 import io.keystay.testkit.Threads;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -135,6 +136,24 @@ class KeystayPartitionerTest {
     assertThat(send(partitioner, key, Clusters.of(id, 13, partition -> true))).isEqualTo(12);
     assertThat(send(partitioner, key, Clusters.of(id, 12, partition -> true))).isEqualTo(12);
     assertThat(send(partitioner, key, Clusters.of(TOPIC, 12))).isEqualTo(4);
+  }
+
+  @Test
+  void keyed_clientAsksTwiceAndReusesTheKeysArray_getsNoEarlierAnswer() {
+    var partitioner = partitioner();
+    var buffer = ByteBuffer.allocate(Integer.BYTES);
+
+    for (int id = 0; id < 100; id++) {
+      byte[] key = buffer.putInt(0, id).array();
+      Cluster refreshed = Clusters.of(TOPIC, 12 + id / 10);
+      int home = Placement.of(Base.NEW, 12 + id / 10).partitionOf(key);
+
+      assertThat(
+              id % 2 == 0
+                  ? sendTwice(partitioner, key, refreshed)
+                  : send(partitioner, key, refreshed))
+          .isEqualTo(home);
+    }
   }
 
   @Test
