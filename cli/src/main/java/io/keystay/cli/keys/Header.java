@@ -25,13 +25,16 @@ import org.apache.commons.io.input.CharSequenceReader;
  *
  * <p>The column's name settles both where the header is and what separates its cells: each of the
  * first lines is tried with each separator. A title may hold the name too, so a row is preferred if
- * it has other names beside it and the row below has its shape.
+ * it has other names beside it and the row below has its shape. A record may hold the name as well,
+ * so no row is preferred to an earlier one that is wide enough to be its header.
  *
  * @param line the header's line, from 1
  * @param offset the characters before it
  * @param column the place of the keys, from 0
+ * @param namedAgain whether the row below has the name too, and so may be the header
  */
-record Header(int line, int offset, String separator, List<String> cells, int column) {
+record Header(
+    int line, int offset, String separator, List<String> cells, int column, boolean namedAgain) {
   /** How far down the header may be. */
   static final int MAX_LINES = 50;
 
@@ -62,9 +65,20 @@ record Header(int line, int offset, String separator, List<String> cells, int co
 
     List<Integer> columnsWhere(Predicate<String> name) {
       return IntStream.range(0, cells.size())
-          .filter(i -> name.test(new String(cells.get(i).getBytes(ISO_8859_1), UTF_8).strip()))
+          .filter(i -> name.test(text(cells.get(i))))
           .boxed()
           .toList();
+    }
+
+    boolean couldHead(Reading later) {
+      return line < later.line
+          && separator.equals(later.separator)
+          && names() > 1
+          && width(cells) >= width(later.cells);
+    }
+
+    boolean hasBelow(Predicate<String> name) {
+      return below.stream().map(Header::text).anyMatch(name) && !below.equals(cells);
     }
   }
 
@@ -90,6 +104,14 @@ record Header(int line, int offset, String separator, List<String> cells, int co
     if (best == null) {
       throw missing(input, column, all);
     }
+    for (Reading rival : all) {
+      if (rival.couldHead(best) && !rival.columnsWhere(alike).isEmpty()) {
+        throw new CommandException(
+            ("The header of %s is ambiguous: lines %d and %d both hold '%s'. Remove the first if it"
+                    + " is a title, or else give the row below it all its cells.")
+                .formatted(input.name(), rival.line, best.line, column));
+      }
+    }
     List<Integer> exact = best.columnsWhere(column.strip()::equals);
     List<Integer> columns = exact.isEmpty() ? best.columnsWhere(alike) : exact;
     if (columns.size() > 1) {
@@ -97,7 +119,8 @@ record Header(int line, int offset, String separator, List<String> cells, int co
           "Column '%s' is ambiguous in %s: columns %d and %d both have that name. Rename one."
               .formatted(column, input.name(), columns.get(0) + 1, columns.get(1) + 1));
     }
-    return new Header(best.line, best.offset, best.separator, best.cells, columns.get(0));
+    return new Header(
+        best.line, best.offset, best.separator, best.cells, columns.get(0), best.hasBelow(alike));
   }
 
   private static List<Reading> readings(String head, int line, int offset) {
@@ -129,6 +152,10 @@ record Header(int line, int offset, String separator, List<String> cells, int co
       // An unreadable second row is kept as one that fits no header.
       return rows.isEmpty() ? rows : List.of(rows.get(0), List.of(""));
     }
+  }
+
+  private static String text(String cell) {
+    return new String(cell.getBytes(ISO_8859_1), UTF_8).strip();
   }
 
   private static String fold(String name) {

@@ -15,6 +15,7 @@ import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
@@ -36,13 +37,19 @@ final class Input extends Reader {
 
   private static final int BUFFER = 1 << 16;
   private static final String GZIP = "\u001f\u008b";
+
+  /** Formats that would otherwise pass for binary keys, by a pattern for their first bytes. */
   private static final Map<String, String> OTHER_FORMATS =
       Map.of(
           "PK\3\4", "a workbook or a zip archive",
           "\u00d0\u00cf\u0011\u00e0", "a workbook",
           "PAR1\u0015", "a Parquet file",
           "Obj\1", "an Avro file",
-          "(\u00b5/\u00fd", "compressed with zstd",
+          "(?s).{257}ustar *\0", "a tar archive",
+          "7z\u00bc\u00af", "a 7-Zip archive",
+          "BZh[1-9]1AY&SY", "compressed with bzip2",
+          "\4\"M\u0018", "compressed with LZ4",
+          "\\(\u00b5/\u00fd", "compressed with zstd",
           "\u00fd7zXZ", "compressed with xz");
 
   private final String name;
@@ -62,7 +69,7 @@ final class Input extends Reader {
     this.reader = new InputStreamReader(in, ISO_8859_1);
     OTHER_FORMATS.forEach(
         (magic, format) -> {
-          if (head.startsWith(magic)) {
+          if (Pattern.compile(magic).matcher(head).lookingAt()) {
             throw new CommandException(
                 name + " is " + format + ". Give its keys as text or CSV, plain or gzipped.");
           }

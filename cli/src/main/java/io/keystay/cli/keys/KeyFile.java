@@ -48,7 +48,7 @@ public final class KeyFile {
       if (column == null) {
         readLines(input, keys);
       } else {
-        new KeyTable(input, Header.find(input, column)).read(keys);
+        readTable(input, Header.find(input, column), keys);
       }
     } catch (IOException e) {
       throw Failures.cannot("read " + name(), e);
@@ -71,6 +71,17 @@ public final class KeyFile {
     } else if (key[0] == ' ' || key[key.length - 1] == ' ') {
       paddedKeys++;
     }
+  }
+
+  private void readTable(Input input, Header header, Consumer<byte @Nullable []> action)
+      throws IOException {
+    if (header.namedAgain()) {
+      notes.add(
+          ("Line %d was read as the header, but the row below names the column too."
+                  + " If line %<d is a title, remove it.")
+              .formatted(header.line()));
+    }
+    new KeyTable(input, header).read(action);
   }
 
   private void readLines(Input input, Consumer<byte @Nullable []> action) throws IOException {

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.keystay.cli.CommandException;
 import java.io.ByteArrayInputStream;
@@ -18,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
@@ -80,6 +82,8 @@ class KeyFileTest {
         doubt("Report\ntime;name\n1;a\n", "no column 'user_id'", "Line 2 has time, name."),
         doubt("", "no column 'user_id'", "no rows"),
         doubt("USER_ID,User_Id\n1,2\n", "ambiguous", "columns 1 and 2"),
+        doubt("user_id,kind,note\na,x\nb,user_id,hi\nc,y,hi\n", "ambiguous", "lines 1 and 3"),
+        doubt("user_id,kind,note\na,x\nb,user_id\nc,y\n", "ambiguous", "lines 1 and 3"),
         doubt("Title\n" + CLEAN + "5,0,a,9\n", "Line 7 ", "4 cells under a header of 3"),
         doubt("user_id,n\na,1\n(1 row)\n", "Line 3 ", "only 1 of the header's 2 cells"),
         doubt(HEADER + "1;a;2\n", "Line 2 ", "only 1 of the header's 3 cells"),
@@ -106,6 +110,19 @@ class KeyFileTest {
     assertThat(read(utf8("k,v\n\"a,\"\"b\"\"\r\nc\",1\n,2\n 1e3,3\n"), "k"))
         .containsExactly("a,\"b\"\r\nc", null, " 1e3");
     assertThat(notes).contains("Rows with an empty key cell count as records without a key: 1.");
+  }
+
+  @Test
+  void read_titleShapedLikeTheHeader_namesTheDoubt() throws IOException {
+    assertThat(read(utf8("sorted by,user_id\ntime,user_id\n1,a\n"), "user_id"))
+        .containsExactly("user_id", "a");
+    assertThat(notes).singleElement().asString().contains("If line 1 is a title");
+
+    assertThat(read(utf8("user;role\na;user\n"), "user")).containsExactly("a");
+    assertThat(notes).singleElement().asString().contains("If line 1 is a title");
+
+    read(utf8(HEADER + CLEAN), "user_id");
+    assertThat(notes).noneMatch(note -> note.contains("title"));
   }
 
   @Test
@@ -141,6 +158,22 @@ class KeyFileTest {
     assertThat(read(utf8("k\n" + longest.repeat(3)), "k")).hasSize(3);
     assertThatThrownBy(() -> read(utf8("a\nb\n" + "x".repeat(2 * MIB)), null))
         .hasMessageContainingAll("Line 3 ", "1 MiB");
+  }
+
+  static Stream<Arguments> otherFormats() throws IOException {
+    HexFormat hex = HexFormat.of();
+    return Stream.of(
+        arguments("bzip2", hex.parseHex("425a68393141592653597e")),
+        arguments("LZ4", hex.parseHex("04224d186440a7")),
+        arguments("zstd", hex.parseHex("28b52ffd0458")),
+        arguments("7-Zip", hex.parseHex("377abcaf271c")),
+        arguments("tar archive", gzip("keys" + "\0".repeat(253) + "ustar  \0a\nb\n")));
+  }
+
+  @ParameterizedTest
+  @MethodSource("otherFormats")
+  void read_linesOfAnotherFormat_namesIt(String format, byte[] content) {
+    assertThatThrownBy(() -> read(content, null)).hasMessageContainingAll(format, "or gzipped");
   }
 
   @Test

@@ -10,12 +10,13 @@ import java.util.Optional;
 /** Writes users' keys and text so that a terminal or a log shows them and obeys none of them. */
 public final class Printable {
   private static final int MAX_KEY_CHARACTERS = 80;
+  private static final String GAP = "...";
 
   private Printable() {}
 
   /**
-   * Returns a key for people to read, cut short if it is long. A binary key is in hexadecimal. A
-   * text key is quoted if it could otherwise be taken for another key.
+   * Returns a key for people to read, without its middle if it is long. A binary key is in
+   * hexadecimal. A text key is quoted if it could otherwise be taken for another key.
    */
   public static String key(byte[] key) {
     return keyAsText(key).map(Printable::quoteIfNeeded).orElseGet(() -> shorten(hex(key)));
@@ -53,10 +54,16 @@ public final class Printable {
     return plain ? shown : '"' + text(shown.replace("\\", "\\\\").replace("\"", "\\\"")) + '"';
   }
 
+  /** Long keys often differ only at the end, as URLs do, and Connect's keys after their schema. */
   private static String shorten(String text) {
-    return text.codePointCount(0, text.length()) <= MAX_KEY_CHARACTERS
-        ? text
-        : text.substring(0, text.offsetByCodePoints(0, MAX_KEY_CHARACTERS - 3)) + "...";
+    if (text.codePointCount(0, text.length()) <= MAX_KEY_CHARACTERS) {
+      return text;
+    }
+    int tail = MAX_KEY_CHARACTERS / 2;
+    int head = MAX_KEY_CHARACTERS - GAP.length() - tail;
+    return text.substring(0, text.offsetByCodePoints(0, head))
+        + GAP
+        + text.substring(text.offsetByCodePoints(text.length(), -tail));
   }
 
   private static String escape(int c) {

@@ -27,7 +27,17 @@ class PrintableTest {
 
   @Test
   void key_long_isCutBetweenCharacters() {
-    assertThat(key("😀".repeat(100))).isEqualTo("😀".repeat(77) + "...");
+    assertThat(key("😀".repeat(100))).isEqualTo("😀".repeat(37) + "..." + "😀".repeat(40));
+  }
+
+  @Test
+  void key_longWithACommonStart_keepsTheEndThatDiffers() {
+    String schema = "{\"schema\":{" + "\"optional\":false,".repeat(10) + "},";
+    byte[] binary = new byte[100];
+    binary[99] = 42;
+
+    assertThat(key(schema + "\"payload\":{\"id\":42}}")).hasSize(80).endsWith("{\"id\":42}}");
+    assertThat(Printable.key(binary)).hasSize(80).startsWith("0x00").endsWith("002a");
   }
 
   @Test
