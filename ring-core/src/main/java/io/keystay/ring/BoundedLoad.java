@@ -19,11 +19,11 @@ import java.util.function.LongSupplier;
  * and loses its order.
  *
  * <p>The cap applies to recent records: the last few thousand for each slot, or the last few
- * seconds if that is less. A slot may take 32 records over the cap at the start and after a quiet
- * spell.
+ * seconds if that is less. A slot may take 32 records over the cap at the start, and while traffic
+ * is light, 16 more every 5 seconds.
  *
- * <p>Thread-safe, and never blocks while there are fewer callers than cores. Memory depends on the
- * number of slots and not on the number of keys.
+ * <p>Thread-safe. A caller waits only when more threads are inside a call than the machine has
+ * cores, or than 64. Memory depends on the number of slots and not on the number of keys.
  */
 public final class BoundedLoad {
   /** A cap that evens out most skew and splits few keys. */
@@ -57,7 +57,7 @@ public final class BoundedLoad {
     return new BoundedLoad(ring.circle(), weights, factor, clock);
   }
 
-  static void checkFactor(double factor) {
+  private static void checkFactor(double factor) {
     if (!(factor > 1 && Double.isFinite(factor))) {
       throw new IllegalArgumentException(
           "The load factor must be finite and above 1, not " + factor);

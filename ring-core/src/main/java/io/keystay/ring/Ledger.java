@@ -33,11 +33,11 @@ import java.util.function.LongSupplier;
  * the slack away; only quiet gives it back, by halving everything as time passes.
  */
 final class Ledger {
-  /** The records that an owner may take over the cap at the start, and after a quiet spell. */
-  static final int SLACK = 32;
+  /** The records that an owner may take over the cap at the start. Time gives them back. */
+  private static final int SLACK = 32;
 
   /** How long load takes to halve, unless enough records come to halve it sooner. */
-  static final long HALF_LIFE_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long HALF_LIFE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private static final double HOSTS_UP_TO = 0.25;
   private static final double CROWDED_FROM = 0.5;

@@ -88,6 +88,25 @@ class BoundedLoadTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {2, 20, 200, 2_000})
+  void route_slowStream_exceedsTheCapOnlyByTheRenewedAllowance(int perSecond) {
+    BoundedLoad load = bounded(12, 1.25);
+    int seconds = 100;
+
+    var routing =
+        Routing.of(
+            KeyStreams.zipf(1.5, 1_000, perSecond * seconds, 1),
+            12,
+            key -> {
+              clock.addAndGet(Duration.ofSeconds(1).toNanos() / perSecond);
+              return load.route(key);
+            });
+
+    assertThat(routing.worstExcess(1.25)).isLessThanOrEqualTo(ALLOWANCE + 16.0 * seconds / 5);
+    assertThat(load.stats().spilled() == 0).isEqualTo(perSecond == 2);
+  }
+
   @Test
   void route_keyThatCools_returnsHome() {
     BoundedLoad load = bounded(12, 1.25);
