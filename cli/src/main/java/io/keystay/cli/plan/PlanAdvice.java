@@ -8,6 +8,7 @@ import io.keystay.kafka.Placement;
 import io.keystay.kafka.audit.PlacementCheck;
 import io.keystay.kafka.audit.TopicAudit;
 import io.keystay.kafka.audit.TopicSample;
+import io.keystay.kafka.audit.Writer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -27,20 +28,36 @@ record PlanAdvice(Advice strict, Advice bounded) {
   /** Returns the advice for a live topic, which never has a base that would move its keys. */
   static PlanAdvice of(Growth growth, TopicSample sample) {
     Base base = growth.base();
-    if (base.partitions() <= sample.partitions()
-        && PlacementCheck.of(sample, Placement.of(base, sample.partitions())).follows()) {
+    TopicAudit audit = TopicAudit.of(sample);
+    if (follows(audit, base)) {
       return withBase(growth, sample.topic(), base, APPLY);
     }
     String mismatch =
         "Topic %s does not follow base %s, so the figures are for another topic with its keys. "
             .formatted(sample.topic(), base);
-    TopicAudit audit = TopicAudit.of(sample);
     Base found = audit.adoptionBase().orElse(null);
     if (found == null) {
       return new PlanAdvice(Advice.none(mismatch + Adoption.advise(audit).text()), Advice.none(""));
     }
     String instead = "For this topic itself, plan with --base " + found + ". ";
     return withBase(growth, sample.topic(), found, mismatch + instead + APPLY);
+  }
+
+  /**
+   * A few keys can pass by luck for records that Keystay placed at an earlier count. That does not
+   * outweigh a client whose hash puts them where they are at the present count.
+   */
+  private static boolean follows(TopicAudit audit, Base base) {
+    int partitions = audit.sample().partitions();
+    if (base.partitions() > partitions) {
+      return false;
+    }
+    var check = PlacementCheck.of(audit.sample(), Placement.of(base, partitions));
+    boolean hashedByClient =
+        audit.findings().stream()
+            .anyMatch(f -> f.writer() instanceof Writer.Modulo m && m.partitions() == partitions);
+    return check.follows()
+        && (check.earlier() == 0 || base.partitions() == partitions || !hashedByClient);
   }
 
   private static PlanAdvice withBase(Growth growth, String topic, Base base, String text) {

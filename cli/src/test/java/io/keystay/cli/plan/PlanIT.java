@@ -3,12 +3,14 @@ package io.keystay.cli.plan;
 import static io.keystay.cli.Topics.STOCK;
 import static io.keystay.cli.Topics.keystay;
 import static io.keystay.cli.Topics.send;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.keystay.cli.Cli;
 import io.keystay.cli.Topics;
+import io.keystay.kafka.Placement;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.KeyStreams;
 import java.io.IOException;
@@ -104,6 +106,22 @@ class PlanIT {
     assertThat(Topics.run("plan", topic, "--to 7").output())
         .containsIgnoringWhitespaces("mix of placements")
         .doesNotContain("keystay.base.partitions");
+  }
+
+  @Test
+  void plan_fewKeysThatAnEarlierCountWouldExplain_stillMovesNone() {
+    String topic = Topics.create(2);
+    // Under base new, every key was in partition 0 while the topic had no other.
+    List<String> keys =
+        KEYS.stream()
+            .filter(key -> Placement.stock(2).partitionOf(key.getBytes(UTF_8)) == 0)
+            .distinct()
+            .limit(7)
+            .toList();
+    send(topic, STOCK, keys);
+
+    assertThat(Topics.run("plan", topic, "--to 3").output())
+        .contains("keystay.base.partitions=" + topic + ":2");
   }
 
   private static void assertMatches(JsonNode planned, int[] before, int[] after, double tolerance) {
