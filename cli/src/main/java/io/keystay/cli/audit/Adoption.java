@@ -14,6 +14,9 @@ public final class Adoption {
   private static final String NO_SETTINGS = "No settings adopt this topic without moving a key: ";
   private static final String START_AFRESH = "copy the records to a new topic with base new.";
 
+  /** The chance of a fit by luck above which the user is told to check the producers. */
+  private static final double LUCK = 1e-4;
+
   private Adoption() {}
 
   /** Returns the settings that adopt the topic without moving a key, or why there are none. */
@@ -28,18 +31,34 @@ public final class Adoption {
     if (audit.findings().isEmpty()) {
       return "No sampled record has a key. These settings place keys as Kafka's default would:";
     }
-    if (base.partitions() != audit.sample().partitions()) {
-      return "Keystay already writes this topic. Every producer needs these settings:";
+    boolean stock = base.partitions() == audit.sample().partitions();
+    if (!audit.alternatives().isEmpty() || couldBeLuck(audit)) {
+      return "These settings move no sampled key. Those keys leave other placements possible, so"
+          + " first check that the producers use "
+          + (stock ? "Kafka's default partitioner:" : "Keystay with this base:");
     }
-    return audit.alternatives().isEmpty()
+    return stock
         ? "These settings adopt the topic without moving a key:"
-        : "These settings move no sampled key. Other placements fit those keys too, so first check"
-            + " that the producers use Kafka's default partitioner:";
+        : "Keystay already writes this topic. Every producer needs these settings:";
+  }
+
+  /** Partition 0 proves little, as every key was there if the topic began with one. */
+  private static boolean couldBeLuck(TopicAudit audit) {
+    long telling = audit.keys().stream().filter(key -> !isOnlyInPartitionZero(key)).count();
+    return Math.pow(audit.sample().partitions(), (double) -telling) > LUCK;
+  }
+
+  private static boolean isOnlyInPartitionZero(TopicAudit.Key key) {
+    return key.partitions().equals(List.of(0));
   }
 
   private static String obstacle(TopicAudit audit) {
     TopicSample sample = audit.sample();
     List<Writer> writers = audit.findings().stream().map(TopicAudit.Finding::writer).toList();
+    if (writers.isEmpty() && audit.keys().stream().allMatch(Adoption::isOnlyInPartitionZero)) {
+      return "every sampled key is in partition 0. Its producers choose that partition themselves,"
+          + " or have not written since the topic had only one. Audit again once they have.";
+    }
     if (writers.isEmpty()) {
       return "no known placement fits it. Its producers choose partitions themselves, or hash"
           + " something other than the key's bytes. To use Keystay, "

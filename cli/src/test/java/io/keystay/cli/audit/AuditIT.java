@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.keystay.cli.Cli;
 import io.keystay.cli.Topics;
+import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.KeyStreams;
 import java.io.IOException;
@@ -41,6 +43,7 @@ class AuditIT {
 
     assertThat(Topics.run("audit", topic, "").output())
         .contains("Kafka's default (murmur2) on 6 partitions", "several partitions: none")
+        .contains("adopt the topic without moving a key")
         .endsWith("keystay.base.partitions=" + topic + ":6\n");
     assertThat(send(topic, keystay(topic + ":6"), KEYS)).isEqualTo(placed);
   }
@@ -69,6 +72,53 @@ class AuditIT {
         .isEqualTo(moved.values().stream().filter(yes -> yes).count());
     assertThat(audit.get("peakOverMean").asDouble())
         .isEqualTo(Arrays.stream(load).max().orElseThrow() / 1_000.0);
+  }
+
+  @Test
+  void audit_grownFromOnePartition_waitsForRecordsAndThenAdoptsIt() {
+    String topic = Topics.create(1);
+    send(topic, STOCK, KEYS);
+    broker.addPartitions(topic, 6);
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("No settings", "since the topic had only one");
+
+    send(topic, STOCK, KEYS.subList(0, 50));
+
+    assertThat(Topics.run("audit", topic, "").output())
+        .doesNotContain("no known placement")
+        .endsWith("keystay.base.partitions=" + topic + ":6\n");
+  }
+
+  @Test
+  void audit_keyThatFitsTwoBases_saysToCheckTheProducers() {
+    String topic = Topics.create(12);
+    List<Placement> placements = List.of(Placement.of(Base.NEW, 12), Placement.of(Base.of(1), 12));
+    String key =
+        KEYS.stream()
+            .filter(
+                k ->
+                    placements.stream()
+                            .map(p -> p.partitionOf(k.getBytes(UTF_8)))
+                            .distinct()
+                            .count()
+                        == 1)
+            .findFirst()
+            .orElseThrow();
+    send(topic, keystay("1"), List.of(key));
+
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("first check that the producers use Keystay with this base");
+  }
+
+  @Test
+  void audit_fewKeysThatFitOnePlacement_saysToCheckTheProducers() {
+    String topic = Topics.create(12);
+    send(topic, STOCK, KEYS.stream().distinct().limit(3).toList());
+
+    JsonNode audit = Topics.run("audit", topic, "--json").json();
+
+    assertThat(audit.get("alsoFits")).isEmpty();
+    assertThat(audit.get("advice").asText()).contains("check that the producers use Kafka's");
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shares a sample out among the writers that explain it.
@@ -29,16 +30,23 @@ final class Attribution {
   private static final int BASES_PER_ROUND = 3;
 
   private final int partitions;
+  private final @Nullable Base onlyBase;
   private final List<Sighting> unexplained;
   private final Map<Writer, List<Sighting>> explained = new LinkedHashMap<>();
   private final Set<Base> likelyBases = new LinkedHashSet<>();
   private final List<Writer> exactFits;
 
-  Attribution(List<Sighting> sightings, int partitions) {
+  /** Given a base, Keystay with that base is the first writer, and no other base is tried. */
+  private Attribution(List<Sighting> sightings, int partitions, @Nullable Base onlyBase) {
     this.partitions = partitions;
+    this.onlyBase = onlyBase;
     this.unexplained = new ArrayList<>(sightings);
-    this.exactFits = sightings.isEmpty() ? List.of() : findExactFits();
+    this.exactFits = sightings.isEmpty() || onlyBase != null ? List.of() : findExactFits();
     exactFits.stream().findFirst().ifPresent(this::attribute);
+    if (onlyBase != null) {
+      attribute(new Writer.Keystay(onlyBase));
+      explained.values().removeIf(List::isEmpty);
+    }
     while (!unexplained.isEmpty() && explained.size() < MAX_WRITERS) {
       Optional<Writer> next = mostConvincing().or(this::sameWriterAfterGrowth);
       if (next.isEmpty()) {
@@ -46,6 +54,53 @@ final class Attribution {
       }
       attribute(next.get());
     }
+  }
+
+  /**
+   * Attributes a sample, given its sightings.
+   *
+   * <p>A topic may have grown by hand before it was adopted. Keystay with the earlier count as its
+   * base then fits both the oldest records and the newest partitions. So if Kafka's default is
+   * found on a count past the base, that count is tried as the base instead.
+   */
+  static Attribution of(TopicSample sample, List<Sighting> sightings) {
+    Attribution first = of(sample, sightings, null);
+    Base base = first.laterBase().orElse(null);
+    if (base == null) {
+      return first;
+    }
+    Attribution second = of(sample, sightings, base);
+    return second.unexplained.size() <= first.unexplained.size()
+            || PlacementCheck.follows(sample, base)
+        ? second
+        : first;
+  }
+
+  /**
+   * What a topic got while it had one partition fits no hash better than luck, and drowns the
+   * evidence of later records. So if some keys stay unexplained, the later ones are tried alone.
+   */
+  private static Attribution of(
+      TopicSample sample, List<Sighting> sightings, @Nullable Base onlyBase) {
+    int partitions = sample.partitions();
+    var whole = new Attribution(sightings, partitions, onlyBase);
+    if (whole.unexplained.isEmpty()) {
+      return whole;
+    }
+    var times = new GrowthTimes(sample, sightings, partitions);
+    Predicate<Sighting> isEarly = times.withinOnePartition(sightings);
+    List<Sighting> early = sightings.stream().filter(isEarly).toList();
+    if (early.isEmpty()) {
+      return whole;
+    }
+    var later =
+        new Attribution(sightings.stream().filter(isEarly.negate()).toList(), partitions, onlyBase);
+    if (!later.unexplained.isEmpty()) {
+      return whole;
+    }
+    later.unexplained.addAll(early);
+    later.attribute(onOnePartition(later.explained.keySet().iterator().next()));
+    return later;
   }
 
   /** Returns each writer's sightings, the most convincing writer first. */
@@ -62,20 +117,34 @@ final class Attribution {
     return exactFits;
   }
 
+  /** Returns the last earlier count of Kafka's default, if a base was found below it. */
+  private Optional<Base> laterBase() {
+    int lowestBase = partitions;
+    int lastCount = 0;
+    for (Writer writer : explained.keySet()) {
+      if (writer instanceof Writer.Keystay keystay) {
+        lowestBase = Math.min(lowestBase, keystay.base().partitions());
+      } else if (writer instanceof Writer.Modulo modulo
+          && modulo.hash() == MURMUR2
+          && modulo.partitions() < partitions) {
+        lastCount = Math.max(lastCount, modulo.partitions());
+      }
+    }
+    return lastCount > lowestBase ? Optional.of(Base.of(lastCount)) : Optional.empty();
+  }
+
   private List<Writer> findExactFits() {
     List<Writer> fits = new ArrayList<>();
     Arrays.stream(ClientHash.values())
         .map(hash -> new Writer.Modulo(hash, partitions))
         .filter(this::explainsTheRest)
         .forEach(fits::add);
-    if (fits.isEmpty()) {
-      noteLikelyBases(Evidence.ofCounts(MURMUR2, partitions, thinned()));
-    }
     // A base shows only in the partitions past it: below, Keystay is Kafka's default.
     int highest = unexplained.get(unexplained.size() - 1).partition;
-    keystayPlacements()
-        .filter(placement -> placement.base().isNew() || placement.base().partitions() <= highest)
+    Stream.concat(Stream.of(Base.NEW), IntStream.rangeClosed(1, highest).mapToObj(Base::of))
+        .map(base -> Placement.of(base, partitions))
         .filter(placement -> unexplained.stream().allMatch(s -> s.isAtHome(placement)))
+        .limit(MAX_WRITERS)
         .forEach(placement -> fits.add(new Writer.Keystay(placement.base())));
     return fits;
   }
@@ -86,7 +155,9 @@ final class Attribution {
     noteLikelyBases(evidence);
     evidence.addAll(Evidence.ofCounts(ClientHash.CRC32, partitions, sightings));
     evidence.addAll(Evidence.ofCounts(ClientHash.FNV1A, partitions, sightings));
-    keystayPlacements().forEach(p -> evidence.add(Evidence.ofKeystay(p, sightings)));
+    if (onlyBase == null) {
+      keystayPlacements().forEach(p -> evidence.add(Evidence.ofKeystay(p, sightings)));
+    }
     return evidence.stream()
         .filter(Evidence::isConvincing)
         .max(comparingDouble(Evidence::surprise))
@@ -98,13 +169,22 @@ final class Attribution {
     List<Writer> successors = new ArrayList<>();
     for (Writer writer : explained.keySet()) {
       if (writer instanceof Writer.Modulo before) {
-        if (before.hash() == MURMUR2 && before.partitions() < partitions) {
+        if (onlyBase == null && before.hash() == MURMUR2 && before.partitions() < partitions) {
           successors.add(new Writer.Keystay(Base.of(before.partitions())));
         }
         successors.add(new Writer.Modulo(before.hash(), partitions));
       }
     }
     return successors.stream().filter(this::explainsTheRest).findFirst();
+  }
+
+  /** Returns what a writer was while the topic had one partition. */
+  private static Writer onOnePartition(Writer writer) {
+    if (writer instanceof Writer.Modulo modulo) {
+      return new Writer.Modulo(modulo.hash(), 1);
+    }
+    boolean adoptedLater = ((Writer.Keystay) writer).base().partitions() > 1;
+    return adoptedLater ? new Writer.Modulo(MURMUR2, 1) : writer;
   }
 
   /** Below its base Keystay agrees with Kafka's default, so a count that fits suggests a base. */
@@ -141,7 +221,7 @@ final class Attribution {
 
   private Predicate<Sighting> explainedBy(Writer writer) {
     if (writer instanceof Writer.Modulo modulo) {
-      return sighting -> modulo.hash().of(sighting) % modulo.partitions() == sighting.partition;
+      return sighting -> sighting.fits(modulo);
     }
     return new EverHome(Placement.of(((Writer.Keystay) writer).base(), partitions));
   }

@@ -37,6 +37,11 @@ record Evidence(Writer writer, double surprise) {
     return evidence;
   }
 
+  /** Weighs keys that all came to partition 0. With a second partition, each had an even chance. */
+  static Evidence ofOnePartition(long keys) {
+    return new Evidence(new Writer.Modulo(ClientHash.MURMUR2, 1), surprise(keys, keys / 2.0, keys));
+  }
+
   static Evidence ofKeystay(Placement placement, List<Sighting> sightings) {
     long hits = sightings.stream().filter(sighting -> sighting.isAtHome(placement)).count();
     double expected = (double) sightings.size() / placement.partitions();

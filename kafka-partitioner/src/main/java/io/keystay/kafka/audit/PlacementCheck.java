@@ -2,11 +2,10 @@ package io.keystay.kafka.audit;
 
 import static java.util.Comparator.comparingLong;
 
+import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.internal.Printable;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +18,6 @@ import java.util.Map;
  * the base. Any other record away from its key's home is misplaced, and one is enough to fail.
  */
 public final class PlacementCheck {
-  /** How long a producer on Kafka's defaults can go on using the count from before a growth. */
-  private static final Duration STALE_METADATA = Duration.ofMinutes(7);
-
   private final String topic;
   private final Placement placement;
   private final long checked;
@@ -35,7 +31,9 @@ public final class PlacementCheck {
     long awayRecords = Sighting.records(away);
     away.removeIf(new EverHome(placement));
     if (!placement.base().isNew() && !away.isEmpty()) {
-      removeOlderThanBase(away, sightings, placement.base().partitions());
+      int base = placement.base().partitions();
+      // Past the base, a partition can hold moved rows, which keep their old timestamps.
+      removeOlderThanBase(away, new GrowthTimes(sample, sightings, base), base);
     }
     this.topic = sample.topic();
     this.placement = placement;
@@ -51,6 +49,10 @@ public final class PlacementCheck {
 
   public static PlacementCheck of(TopicSample sample, Placement placement) {
     return new PlacementCheck(sample, placement);
+  }
+
+  static boolean follows(TopicSample sample, Base base) {
+    return of(sample, Placement.of(base, sample.partitions())).follows();
   }
 
   /** Returns whether no sampled record is misplaced, as is true of an empty topic. */
@@ -97,29 +99,14 @@ public final class PlacementCheck {
         placement.partitionOf(newest.key));
   }
 
-  /**
-   * Removes what Kafka's default wrote before the topic grew to its base. Some count fits almost
-   * any stray record of a low partition, so the record must also be older than the partitions that
-   * the count lacks. Only a count that explains many records is granted a producer's delay.
-   */
-  private static void removeOlderThanBase(List<Sighting> away, List<Sighting> all, int base) {
-    long[] grownBy = new long[base + 1];
-    Arrays.fill(grownBy, Long.MAX_VALUE);
-    for (Sighting sighting : all) {
-      // Past the base, a partition can hold moved rows, which keep their old timestamps.
-      if (sighting.partition < base) {
-        grownBy[sighting.partition] = Math.min(grownBy[sighting.partition], sighting.oldest);
-      }
-    }
-    for (int count = base - 1; count > 0; count--) {
-      grownBy[count] = Math.min(grownBy[count], grownBy[count + 1]);
-    }
-    for (Evidence evidence : Evidence.ofCounts(ClientHash.MURMUR2, base - 1, away)) {
-      int count = ((Writer.Modulo) evidence.writer()).partitions();
-      if (evidence.isConvincing() || grownBy[count] != Long.MAX_VALUE) {
-        long delay = evidence.isConvincing() ? STALE_METADATA.toMillis() : 0;
-        away.removeIf(s -> s.murmur2 % count == s.partition && s.newest - delay <= grownBy[count]);
-      }
+  /** Removes what Kafka's default wrote before the topic grew to its base. */
+  private static void removeOlderThanBase(List<Sighting> away, GrowthTimes times, int base) {
+    List<Evidence> counts = Evidence.ofCounts(ClientHash.MURMUR2, base - 1, away);
+    away.removeIf(times.withinOnePartition(away));
+    for (int count = 2; count < base; count++) {
+      var writer = new Writer.Modulo(ClientHash.MURMUR2, count);
+      away.removeIf(
+          times.within(count, counts.get(count - 1).isConvincing()).and(s -> s.fits(writer)));
     }
   }
 }

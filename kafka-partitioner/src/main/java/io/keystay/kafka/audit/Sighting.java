@@ -28,6 +28,10 @@ final class Sighting {
     return placement.partitionOf(key) == partition;
   }
 
+  boolean fits(Writer.Modulo writer) {
+    return writer.hash().of(this) % writer.partitions() == partition;
+  }
+
   static long records(Iterable<Sighting> sightings) {
     long records = 0;
     for (Sighting sighting : sightings) {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.Placement;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
@@ -23,6 +22,9 @@ public final class TopicAudit {
   @SuppressWarnings("ArrayRecordComponent") // Kafka's keys are arrays; these are never compared.
   public record Key(byte[] bytes, double share, List<Integer> partitions) {}
 
+  /** So many in the first partition past a base leave no doubt of it. */
+  private static final int KEYS_THAT_SHOW_A_BASE = 30;
+
   private final TopicSample sample;
   private final List<Sighting> sightings;
   private final Attribution attribution;
@@ -30,7 +32,7 @@ public final class TopicAudit {
   private TopicAudit(TopicSample sample) {
     this.sample = sample;
     this.sightings = sample.sightings();
-    this.attribution = new Attribution(sightings, sample.partitions());
+    this.attribution = Attribution.of(sample, sightings);
   }
 
   public static TopicAudit of(TopicSample sample) {
@@ -55,7 +57,9 @@ public final class TopicAudit {
 
   /** Returns other writers that fit as well as the one found, because there are so few keys. */
   public List<Writer> alternatives() {
-    return attribution.exactFits().stream().skip(1).toList();
+    return attribution.exactFits().isEmpty()
+        ? adoptionBase().stream().flatMap(this::neighboursThatFit).toList()
+        : attribution.exactFits().stream().skip(1).toList();
   }
 
   /** Returns every sampled key, the busiest first. */
@@ -81,8 +85,23 @@ public final class TopicAudit {
     }
     return attribution.explained().keySet().stream()
         .flatMap(this::baseThatMatches)
-        .filter(base -> PlacementCheck.of(sample, Placement.of(base, partitions)).follows())
+        .filter(base -> PlacementCheck.follows(sample, base))
         .findFirst();
+  }
+
+  /** Soon after a growth, few keys tell a base from the next, and older records fit either. */
+  private Stream<Writer> neighboursThatFit(Base base) {
+    int count = base.partitions();
+    if (base.isNew()
+        || count == sample.partitions()
+        || sightings.stream().filter(s -> s.partition == count).count() >= KEYS_THAT_SHOW_A_BASE) {
+      return Stream.empty();
+    }
+    return Stream.of(count - 1, count + 1)
+        .filter(other -> other >= 1 && other < sample.partitions())
+        .map(Base::of)
+        .filter(other -> PlacementCheck.follows(sample, other))
+        .map(Writer.Keystay::new);
   }
 
   private Stream<Base> baseThatMatches(Writer writer) {

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.IntToDoubleFunction;
 
 /**
  * Which keys sit in which partitions, among the newest committed records of every partition.
@@ -34,11 +35,12 @@ public final class TopicSample {
   private long total;
   private long bytes;
 
-  TopicSample(String topic, int partitions) {
+  /** Starts a sample in which each record of a partition stands for its weight in records. */
+  TopicSample(String topic, int partitions, IntToDoubleFunction weight) {
     this.topic = topic;
     this.records = new long[partitions];
     this.weights = new double[partitions];
-    Arrays.fill(weights, 1);
+    Arrays.setAll(weights, weight);
   }
 
   /** Samples about {@link #DEFAULT_RECORDS} records. */
@@ -51,8 +53,7 @@ public final class TopicSample {
       Map<String, ?> clientConfig, String topic, long records, BiConsumer<Long, Long> progress) {
     int floor = (int) Math.min(records, RECORDS_PER_PARTITION);
     try (var recent = new RecentRecords(clientConfig, topic, records, floor)) {
-      var sample = new TopicSample(topic, recent.partitions());
-      Arrays.setAll(sample.weights, recent::weight);
+      var sample = new TopicSample(topic, recent.partitions(), recent::weight);
       recent.forEach(sample::add, progress);
       return sample;
     }

@@ -5,12 +5,15 @@ import static io.keystay.kafka.audit.Samples.keystay;
 import static io.keystay.kafka.audit.Samples.stock;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PlacementCheckTest {
+  private static final Duration MINUTE = Duration.ofMinutes(1);
+
   @ParameterizedTest
   @ValueSource(strings = {"new", "1", "6", "11"})
   void follows_stockTopic_onlyAtItsOwnCount(String wrongBase) {
@@ -45,6 +48,32 @@ class PlacementCheckTest {
   void follows_producerStuckOnAnOldCount_isFalse() {
     assertThat(new Samples(12).write(500, stock(12)).write(500, stock(8)).check("12").follows())
         .isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 8})
+  void follows_producerLearnsOfAGrowthLate_onlyWithinItsDelay(int before) {
+    Samples topic = new Samples(12).write(500, stock(before)).write(500, stock(12));
+
+    assertThat(topic.writeAfter(MINUTE, 500, stock(before)).check("12").follows()).isTrue();
+    assertThat(topic.write(500, stock(before)).check("12").follows()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 8})
+  void follows_busyTopicWithAProducerOnAnotherCount_isFalse(int count) {
+    Samples lastMinutes =
+        new Samples(12, 1_000)
+            .write(500, stock(count))
+            .writeAfter(MINUTE, 500, stock(12))
+            .writeAfter(MINUTE, 500, stock(count));
+
+    assertThat(lastMinutes.check("12").follows()).isFalse();
+  }
+
+  @Test
+  void follows_everyKeyInPartitionZero_isFalse() {
+    assertThat(new Samples(12).write(500, key -> 0).check("12").follows()).isFalse();
   }
 
   @Test

@@ -14,9 +14,15 @@ final class Samples {
   private final TopicSample sample;
   private long now;
   private int records;
+  private int lowest;
 
   Samples(int partitions) {
-    sample = new TopicSample("orders", partitions);
+    this(partitions, 1);
+  }
+
+  /** Starts a sample that holds only the newest of every {@code weight} records. */
+  Samples(int partitions, double weight) {
+    sample = new TopicSample("orders", partitions, partition -> weight);
   }
 
   static ToIntFunction<byte[]> stock(int partitions) {
@@ -35,12 +41,25 @@ final class Samples {
     };
   }
 
+  /** From now on, leaves out the keys that would go to a lower partition. */
+  Samples skipPartitionsBelow(int partition) {
+    lowest = partition;
+    return this;
+  }
+
   /** Adds records with keys that the sample has not seen. */
   Samples write(int count, ToIntFunction<byte[]> partitioner) {
-    now += Duration.ofHours(1).toMillis();
+    return writeAfter(Duration.ofHours(1), count, partitioner);
+  }
+
+  Samples writeAfter(Duration pause, int count, ToIntFunction<byte[]> partitioner) {
+    now += pause.toMillis();
     for (int i = 0; i < count; i++) {
       byte[] key = ("key-" + records++).getBytes(UTF_8);
-      sample.add(new RecentRecords.Entry(partitioner.applyAsInt(key), records, now, key));
+      int partition = partitioner.applyAsInt(key);
+      if (partition >= lowest) {
+        sample.add(new RecentRecords.Entry(partition, records, now, key));
+      }
     }
     return this;
   }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keystay.kafka.Base;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,6 +78,98 @@ class TopicAuditTest {
         .containsExactlyInAnyOrder(
             new Writer.Modulo(MURMUR2, before), new Writer.Modulo(MURMUR2, after));
     assertThat(audit.adoptionBase()).contains(Base.of(after));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {5, 200, 5_000})
+  void findings_grownFromOnePartition_explainsTheOldRecords(int since) {
+    TopicAudit byHand = new Samples(12).write(20_000, stock(1)).write(since, stock(12)).audit();
+
+    assertThat(writers(byHand))
+        .containsExactlyInAnyOrder(new Writer.Modulo(MURMUR2, 1), new Writer.Modulo(MURMUR2, 12));
+    assertThat(byHand.adoptionBase()).contains(Base.of(12));
+    for (String base : List.of("new", "1")) {
+      TopicAudit audit =
+          new Samples(12).write(20_000, stock(1)).write(since, keystay(base, 12)).audit();
+
+      assertThat(writers(audit)).containsExactly(new Writer.Keystay(Base.parse(base)));
+      assertThat(audit.adoptionBase()).contains(Base.parse(base));
+    }
+  }
+
+  @Test
+  void findings_grownFromOnePartitionUnderAnotherClient_namesOnlyThatClient() {
+    TopicAudit audit = new Samples(12).write(20_000, crc32(1)).write(200, crc32(12)).audit();
+
+    assertThat(writers(audit))
+        .containsExactly(new Writer.Modulo(CRC32, 12), new Writer.Modulo(CRC32, 1));
+    assertThat(audit.adoptionBase()).isEmpty();
+  }
+
+  @Test
+  void alternatives_keysOnlyInNewPartitions_listsTheOtherBases() {
+    TopicAudit audit = new Samples(8).skipPartitionsBelow(4).write(50, keystay("4", 8)).audit();
+
+    assertThat(Stream.concat(writers(audit).stream(), audit.alternatives().stream()))
+        .map(writer -> ((Writer.Keystay) writer).base().partitions())
+        .containsExactly(1, 2, 3, 4);
+  }
+
+  @Test
+  void findings_producerThatChoosesPartitionZero_isNoEarlierCount() {
+    TopicAudit audit = new Samples(12).write(2_000, stock(12)).write(500, key -> 0).audit();
+
+    assertThat(writers(audit)).containsExactly(new Writer.Modulo(MURMUR2, 12));
+    assertThat(audit.adoptionBase()).isEmpty();
+  }
+
+  /** A topic grows by hand or starts new, then grows under Keystay, with any traffic between. */
+  @Test
+  void adoptionBase_anyHistory_isThatOfItsProducers() {
+    for (int seed = 0; seed < 150; seed++) {
+      var random = new Random(seed);
+      int[] counts = random.ints(1, 25).distinct().limit(1 + random.nextInt(4)).sorted().toArray();
+      int byHand = random.nextInt(counts.length + 1);
+      Base base = byHand == 0 ? Base.NEW : Base.of(counts[byHand - 1]);
+      var topic = new Samples(counts[counts.length - 1]);
+      int[] records = random.ints(counts.length, 0, 3).map(i -> 300 << (2 * i)).toArray();
+      for (int i = 0; i < counts.length; i++) {
+        topic.write(
+            records[i], i < byHand ? stock(counts[i]) : keystay(base.toString(), counts[i]));
+      }
+
+      TopicAudit audit = topic.audit();
+
+      // On one partition, every placement is Kafka's default.
+      assertThat(audit.adoptionBase())
+          .as("seed %d", seed)
+          .contains(counts[counts.length - 1] == 1 ? Base.of(1) : base);
+      assertThat(audit.unexplained()).as("seed %d", seed).isZero();
+    }
+  }
+
+  @Test
+  void findings_grownByHandThenAdoptedAndGrown_namesTheLaterCountAsTheBase() {
+    TopicAudit audit =
+        new Samples(17)
+            .write(4_800, stock(6))
+            .write(1_200, stock(13))
+            .write(300, keystay("13", 17))
+            .audit();
+
+    assertThat(writers(audit))
+        .containsExactly(new Writer.Keystay(Base.of(13)), new Writer.Modulo(MURMUR2, 6));
+    assertThat(audit.alternatives()).isEmpty();
+  }
+
+  @Test
+  void alternatives_noKeyNearTheBaseSinceTheGrowth_listsTheNextBase() {
+    Samples topic = new Samples(24).write(2_000, stock(12));
+
+    TopicAudit audit = topic.skipPartitionsBelow(13).write(20, keystay("12", 24)).audit();
+
+    assertThat(audit.adoptionBase()).contains(Base.of(12));
+    assertThat(audit.alternatives()).containsExactly(new Writer.Keystay(Base.of(13)));
   }
 
   @Test
