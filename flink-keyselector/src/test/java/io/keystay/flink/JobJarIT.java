@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
-import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.flink.util.function.FunctionUtils;
 import org.junit.jupiter.api.Tag;
@@ -92,7 +92,7 @@ class JobJarIT {
     public Long call() throws Exception {
       try (var cluster = FlinkCluster.start(3);
           var job = new CheckedJob(cluster, Backend.valueOf(backend))) {
-        JobGraph graph;
+        StreamGraph graph;
         try (var context = TemporaryClassLoaderContext.of(getClass().getClassLoader())) {
           graph = job.graph(2);
         }

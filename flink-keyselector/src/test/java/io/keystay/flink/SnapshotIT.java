@@ -10,10 +10,14 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
+import io.keystay.flink.job.Metadata;
 import io.keystay.flink.job.SharedCluster;
 import io.keystay.flink.job.Snapshot;
 import io.keystay.testkit.flink.FlinkCluster;
 import java.util.stream.Stream;
+import org.apache.flink.runtime.checkpoint.OperatorState;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -75,6 +79,36 @@ class SnapshotIT {
     try (var job = new CheckedJob(cluster, backend).keystay(false).start(3)) {
       job.keystay(true).resubmit(CHECKPOINT, 2).rescale(3).resubmit(NATIVE, 3);
       job.keystay(false).resubmit(CANONICAL, 2).finish().assertExact();
+    }
+  }
+
+  /** Keystay refuses file merging, so a job that used it comes in with merged files. */
+  @ParameterizedTest
+  @EnumSource(names = {"HEAP", "ROCKSDB_INCREMENTAL"})
+  void restore_claimedStockCheckpointOfMergedFiles_isExact(Backend backend) throws Exception {
+    String merging = "execution.checkpointing.file-merging.enabled=";
+    try (var job = new CheckedJob(cluster, backend, merging + true).keystay(false).start(3)) {
+      job.keystay(true).set(merging + false, "execution.state-recovery.claim-mode=CLAIM");
+      job.resubmit(CHECKPOINT, 2).resubmit(CHECKPOINT, 2).finish().assertExact();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, are in no snapshot", "true, are in two snapshots"})
+  void restore_oneSubtaskMissingOrTwice_stops(boolean twice, String message) throws Exception {
+    try (var job = new CheckedJob(cluster, HEAP).keys(10).start(2)) {
+      String checkpoint = job.flink().checkpoint();
+      CheckpointMetadata metadata = Metadata.read(checkpoint);
+      for (OperatorState operator : metadata.getOperatorStates()) {
+        if (operator.getState(0).getManagedKeyedState().hasState()) {
+          operator.putState(
+              1, twice ? operator.getState(0) : OperatorSubtaskState.builder().build());
+        }
+      }
+      Metadata.write(checkpoint, metadata);
+
+      job.resubmitWithoutWaiting(checkpoint, 1);
+      assertThat(job.flink().awaitFailure()).contains(message);
     }
   }
 

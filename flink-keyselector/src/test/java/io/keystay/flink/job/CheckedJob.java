@@ -17,11 +17,11 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
-import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /**
  * A job whose final state follows from the number of rounds alone, and the steps of a test on it.
@@ -46,7 +46,6 @@ public final class CheckedJob implements AutoCloseable {
   private boolean heavy = true;
   private Backlog backlog = Backlog.NONE;
   private String uid = "state";
-  private JobVertexID source;
   private FlinkJob job;
 
   public CheckedJob(FlinkCluster cluster, Backend backend, String... settings) throws IOException {
@@ -131,7 +130,8 @@ public final class CheckedJob implements AutoCloseable {
   }
 
   /** Returns the files of the keyed operator's local copies, in all slots. */
-  public List<Path> localCopies() {
+  public List<Path> localCopies() throws Exception {
+    JobVertexID source = job.graph().getVerticesTopologically().iterator().next().getJobVertexId();
     return Disk.filesUnder(cluster.directory())
         .filter(file -> file.toString().contains("jid_" + job.id()))
         .filter(file -> !file.toString().contains("vtx_" + source))
@@ -143,7 +143,7 @@ public final class CheckedJob implements AutoCloseable {
     return start(graph(parallelism));
   }
 
-  public CheckedJob start(JobGraph graph) throws Exception {
+  public CheckedJob start(StreamGraph graph) throws Exception {
     job = cluster.submit(graph);
     return feed();
   }
@@ -223,8 +223,15 @@ public final class CheckedJob implements AutoCloseable {
     return resubmitWithoutWaiting(kind, parallelism).feed();
   }
 
+  public CheckedJob resubmit(String snapshot, int parallelism) throws Exception {
+    return resubmitWithoutWaiting(snapshot, parallelism).feed();
+  }
+
   public CheckedJob resubmitWithoutWaiting(Snapshot kind, int parallelism) throws Exception {
-    String snapshot = kind.take(job);
+    return resubmitWithoutWaiting(kind.take(job), parallelism);
+  }
+
+  public CheckedJob resubmitWithoutWaiting(String snapshot, int parallelism) throws Exception {
     feed().close();
     return restore(snapshot, script.rounds(), parallelism);
   }
@@ -239,7 +246,7 @@ public final class CheckedJob implements AutoCloseable {
   }
 
   @SuppressWarnings("deprecation")
-  public JobGraph graph(int parallelism) {
+  public StreamGraph graph(int parallelism) {
     Configuration settings = with(config.clone(), "parallelism.default=" + parallelism);
     var env =
         StreamExecutionEnvironment.getExecutionEnvironment(
@@ -257,9 +264,7 @@ public final class CheckedJob implements AutoCloseable {
     if (backlog != Backlog.NONE) {
       (backlog == Backlog.PLAIN ? events.keyBy(Event::key) : keyed).filter(script::dawdle);
     }
-    JobGraph graph = env.getStreamGraph().getJobGraph();
-    source = graph.getVerticesSortedTopologicallyFromSources().get(0).getID();
-    return graph;
+    return env.getStreamGraph();
   }
 
   @Override

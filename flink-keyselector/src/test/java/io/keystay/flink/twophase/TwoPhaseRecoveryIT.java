@@ -22,11 +22,11 @@ import org.apache.flink.api.common.state.AggregatingStateDescriptor;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.AfterAll;
@@ -143,7 +143,7 @@ class TwoPhaseRecoveryIT {
     return cluster.submit(env);
   }
 
-  private JobGraph jobFrom(boolean twoPhase, SavepointRestoreSettings restore) {
+  private StreamGraph jobFrom(boolean twoPhase, SavepointRestoreSettings restore) {
     var env = StreamExecutionEnvironment.getExecutionEnvironment(cluster.jobConfig());
     DataStream<Order> input = feed.in(env.setParallelism(twoPhase ? 3 : 2));
     if (twoPhase) {
@@ -157,7 +157,7 @@ class TwoPhaseRecoveryIT {
       windowed.listenTo(
           byCustomer.window(SECONDS).aggregate(new Revenue(), new Labelled()).uid("windowed"));
     }
-    JobGraph graph = env.getStreamGraph().getJobGraph();
+    StreamGraph graph = env.getStreamGraph();
     graph.setSavepointRestoreSettings(restore);
     return graph;
   }

@@ -7,15 +7,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.plugin.PluginUtils;
-import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster.HaServices;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.RpcServiceSharing;
 import org.apache.flink.runtime.taskexecutor.TaskExecutorResourceUtils;
 import org.apache.flink.runtime.taskexecutor.TaskManagerRunner;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.util.FileUtils;
 
 /**
@@ -124,12 +125,14 @@ public final class FlinkCluster implements AutoCloseable {
 
   /** Submits what has been built in the environment. */
   public FlinkJob submit(StreamExecutionEnvironment env) throws Exception {
-    return submit(env.getStreamGraph().getJobGraph());
+    return submit(env.getStreamGraph());
   }
 
-  public FlinkJob submit(JobGraph graph) throws Exception {
+  /** Submits as {@code env.execute()} does, which leaves the JobManager to make the job graph. */
+  public FlinkJob submit(StreamGraph graph) throws Exception {
+    graph.setJobId(new JobID()); // Flink 2.3 leaves this to the client.
     engine.submitJob(graph).get();
-    return new FlinkJob(engine, graph, directory.resolve("savepoints"));
+    return new FlinkJob(engine, graph.getJobGraph(), directory.resolve("savepoints"));
   }
 
   /** Starts more TaskManagers, numbered on from the last. */
