@@ -6,15 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
 import io.keystay.flink.job.Disk;
+import io.keystay.flink.job.Metadata;
 import io.keystay.flink.job.SharedCluster;
 import io.keystay.flink.job.Snapshot;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.flink.FlinkCluster;
 import io.keystay.testkit.flink.FlinkJob;
 import io.keystay.testkit.flink.RemoteStorage;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -22,7 +21,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import org.apache.flink.runtime.checkpoint.Checkpoints;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.junit.jupiter.api.Tag;
@@ -31,6 +30,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Checkpoint storage holds the files of the retained checkpoints: no more, and no fewer. */
 @ExtendWith(SharedCluster.class)
@@ -83,6 +83,36 @@ class CheckpointFilesIT {
     Await.until("all files to go", () -> stored().isEmpty());
   }
 
+  /** The new job's checkpoint would otherwise name the savepoint's files by relative paths. */
+  @Tag("both-versions")
+  @ParameterizedTest
+  @ValueSource(ints = {2, 1})
+  void nativeSavepoint_claimedByANewJob_isDeletedAndItsSuccessorRestores(int parallelism)
+      throws Exception {
+    try (var job = job(cluster, Backend.ROCKSDB_INCREMENTAL).set(retention("RETAIN")).start(2)) {
+      String savepoint = job.flink().savepoint(SavepointFormatType.NATIVE);
+      job.set("execution.state-recovery.claim-mode=CLAIM").resubmit(savepoint, parallelism);
+      String successor = job.flink().checkpoint();
+      Path folder = Metadata.fileOf(savepoint).getParent();
+      job.flink().await("the savepoint to go", () -> Disk.filesUnder(folder).findAny().isEmpty());
+
+      job.resubmit(successor, parallelism).finish().assertExact();
+    }
+  }
+
+  @Test
+  void nativeSavepoint_notClaimed_isLeftWhole() throws Exception {
+    try (var job = job(cluster, Backend.ROCKSDB_INCREMENTAL).start(2)) {
+      String savepoint = job.flink().savepoint(SavepointFormatType.NATIVE);
+      Path folder = Metadata.fileOf(savepoint).getParent();
+      List<Path> files = Disk.filesUnder(folder).toList();
+      job.resubmit(savepoint, 1).rescale(2).finish().assertExact();
+
+      Await.until("all checkpoints to go", () -> stored().isEmpty());
+      assertThat(Disk.filesUnder(folder)).containsExactlyInAnyOrderElementsOf(files);
+    }
+  }
+
   @Test
   void checkpoint_notClaimed_mayBeDeletedAfterTheFirstOfTheNewJob() throws Exception {
     try (var job = job(cluster, Backend.ROCKSDB_INCREMENTAL).set(retention("RETAIN")).start(2)) {
@@ -122,20 +152,15 @@ class CheckpointFilesIT {
     return Disk.filesUnder(storage).collect(toSet());
   }
 
-  private Set<Path> filesOf(String checkpoint) throws IOException {
-    Path metadata = Path.of(URI.create(checkpoint).getPath(), "_metadata");
-    try (var in = new DataInputStream(Files.newInputStream(metadata))) {
-      Stream<Path> files =
-          Checkpoints.loadCheckpointMetadata(in, getClass().getClassLoader(), metadata.toString())
-              .getOperatorStates()
-              .stream()
-              .flatMap(operator -> operator.getStates().stream())
-              .flatMap(subtask -> subtask.getManagedKeyedState().stream())
-              .map(IncrementalRemoteKeyedStateHandle.class::cast)
-              .flatMap(IncrementalRemoteKeyedStateHandle::streamSubHandles)
-              .map(StreamStateHandle::maybeGetPath)
-              .flatMap(path -> path.map(file -> Path.of(file.getPath())).stream());
-      return Stream.concat(files, Stream.of(metadata)).collect(toSet());
-    }
+  private static Set<Path> filesOf(String checkpoint) throws IOException {
+    Stream<Path> files =
+        Metadata.read(checkpoint).getOperatorStates().stream()
+            .flatMap(operator -> operator.getStates().stream())
+            .flatMap(subtask -> subtask.getManagedKeyedState().stream())
+            .map(IncrementalRemoteKeyedStateHandle.class::cast)
+            .flatMap(IncrementalRemoteKeyedStateHandle::streamSubHandles)
+            .map(StreamStateHandle::maybeGetPath)
+            .flatMap(path -> path.map(file -> Path.of(file.getPath())).stream());
+    return Stream.concat(files, Stream.of(Metadata.fileOf(checkpoint))).collect(toSet());
   }
 }

@@ -86,6 +86,35 @@ class FaultIT {
     }
   }
 
+  @Test
+  void badBlockInALocalTable_afterACrash_isFoundBeforeItIsUsed() throws Exception {
+    try (var job = new CheckedJob(cluster, ROCKSDB_INCREMENTAL).withRestarts().start(2)) {
+      job.step(
+          () -> {
+            Damage.FIRST_BIT_FLIPPED.apply(job, ".*sst");
+            return job.orderCrash();
+          });
+      job.finish().assertExact();
+
+      assertThat(job.restores()).isOne();
+    }
+  }
+
+  @Tag("both-versions")
+  @Test
+  void badBlockInALocalTable_afterARescale_costsOneMoreRestart() throws Exception {
+    try (var job = new CheckedJob(cluster, ROCKSDB_INCREMENTAL).withRestarts().start(2)) {
+      job.step(
+          () -> {
+            Damage.FIRST_BIT_FLIPPED.apply(job, ".*sst");
+            return job.flink().requestParallelism(3, 3);
+          });
+      job.finish().assertExact();
+
+      assertThat(job.restores()).isEqualTo(2);
+    }
+  }
+
   /** That scheduler keeps one execution graph, and so one table, through all restarts. */
   @Test
   void crash_underTheDefaultScheduler_isExact() throws Exception {
@@ -117,6 +146,18 @@ class FaultIT {
     try (var job = new CheckedJob(cluster, HEAP).withBacklog(CheckedJob.Backlog.PLAIN)) {
       job.keys(600).start(2).rescale(3);
       assertThat(job.lastCheckpoint().getPersistedData()).isPositive();
+      job.finish().assertExact();
+    }
+  }
+
+  /** A barrier that overtook these records would leave them to the owners of before. */
+  @Tag("both-versions")
+  @Test
+  void rescale_recordsQueuedOnAKeystayEdge_noneIsSavedInFlight() throws Exception {
+    try (var job = new CheckedJob(cluster, HEAP).withBacklog(CheckedJob.Backlog.UNDER_TEST)) {
+      job.keys(30).start(2).rescale(3);
+
+      assertThat(job.lastCheckpoint().getPersistedData()).isZero();
       job.finish().assertExact();
     }
   }

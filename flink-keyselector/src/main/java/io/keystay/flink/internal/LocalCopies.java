@@ -46,13 +46,8 @@ final class LocalCopies {
     if (!config.isLocalRecoveryEnabled()) {
       return Optional.empty();
     }
-    long checkpoint = task.getTaskStateManager().getRestoreCheckpointId().orElseThrow();
-    File slot = directories().allocationBaseDirectory(checkpoint);
-    File directory =
-        new LocalSnapshotDirectoryProviderImpl(
-                slot, task.getJobID(), task.getJobVertexId(), subtask)
-            .subtaskSpecificCheckpointDirectory(checkpoint);
-    File index = new File(directory, TaskLocalStateStoreImpl.TASK_STATE_SNAPSHOT_FILENAME);
+    File index =
+        new File(directoryOf(subtask), TaskLocalStateStoreImpl.TASK_STATE_SNAPSHOT_FILENAME);
     if (!index.exists()) {
       return Optional.empty();
     }
@@ -65,6 +60,16 @@ final class LocalCopies {
     } catch (IOException | ClassNotFoundException | RuntimeException e) {
       LOG.warn("Ignoring the unreadable local copy {}", index, e);
       return Optional.empty();
+    }
+  }
+
+  /** Notes that a restore has found that subtask's copy. Returns true only the first time. */
+  boolean markUsed(int subtask) {
+    try {
+      return new File(directoryOf(subtask), "keystay-used").createNewFile();
+    } catch (IOException e) {
+      LOG.warn("Could not write beside the local copy of subtask {}", subtask, e);
+      return false;
     }
   }
 
@@ -82,6 +87,14 @@ final class LocalCopies {
         FileUtils.deleteDirectoryQuietly(other);
       }
     }
+  }
+
+  private File directoryOf(int subtask) {
+    long checkpoint = task.getTaskStateManager().getRestoreCheckpointId().orElseThrow();
+    File slot = directories().allocationBaseDirectory(checkpoint);
+    return new LocalSnapshotDirectoryProviderImpl(
+            slot, task.getJobID(), task.getJobVertexId(), subtask)
+        .subtaskSpecificCheckpointDirectory(checkpoint);
   }
 
   private LocalSnapshotDirectoryProvider directories() {

@@ -37,13 +37,15 @@ final class Restore<K> {
    * @param held the groups that have data in it
    * @param offered those of them that this subtask may take
    * @param remote gives the wrapped backend's handle, or null if that had no state
+   * @param suspect whether the local copy may be why the job restarted
    */
   private record Source(
       BitSet held,
       BitSet offered,
       boolean pinned,
       Supplier<@Nullable KeyedStateHandle> remote,
-      @Nullable KeyedStateHandle local) {}
+      @Nullable KeyedStateHandle local,
+      boolean suspect) {}
 
   private final StateBackend backend;
   private final boolean rocksDb;
@@ -91,7 +93,9 @@ final class Restore<K> {
     // At unchanged parallelism Flink ignores ranges: subtask i gets the handle of subtask i.
     boolean pinned = writer.parallelism() == parallelism;
     KeyedStateHandle local = copies.find(writer.subtask()).filter(envelope::isCopy).orElse(null);
-    return new Source(writer.groups(), writer.groups(), pinned, envelope::unwrap, local);
+    // Only the first restart at a new parallelism is taken for a plain rescale.
+    boolean suspect = local != null && (pinned || !copies.markUsed(writer.subtask()));
+    return new Source(writer.groups(), writer.groups(), pinned, envelope::unwrap, local, suspect);
   }
 
   private Source stock(KeyedStateHandle handle) throws IOException {
@@ -100,7 +104,7 @@ final class Restore<K> {
       // none: an offset of zero marks an empty group, which may go to anyone.
       BitSet filled = new BitSet();
       savepoint.getGroupRangeOffsets().forEach(offset -> filled.set(offset.f0, offset.f1 != 0));
-      return new Source(filled, filled, true, () -> handle, null);
+      return new Source(filled, filled, true, () -> handle, null, false);
     }
     if (!(rocksDb ? IncrementalRemoteKeyedStateHandle.class : KeyGroupsStateHandle.class)
         .isInstance(handle)) {
@@ -108,7 +112,7 @@ final class Restore<K> {
     }
     BitSet held = KeyGroups.of(handle.getKeyGroupRange());
     BitSet offered = KeyGroups.common(held, KeyGroups.of(parameters.getKeyGroupRange()));
-    return new Source(held, offered, true, () -> handle, null);
+    return new Source(held, offered, true, () -> handle, null, false);
   }
 
   private Ownership agree(List<Source> sources) throws IOException, InterruptedException {
@@ -142,7 +146,7 @@ final class Restore<K> {
       }
       KeyedStateHandle remote = wanted.isEmpty() ? null : source.remote().get();
       if (remote != null) {
-        slices.add(new Slice(remote, source.local(), source.held(), wanted));
+        slices.add(new Slice(remote, source.local(), source.suspect(), source.held(), wanted));
       }
     }
     if (!sources.stream().allMatch(Source::pinned)) {

@@ -9,12 +9,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param remote the wrapped backend's handle
  * @param local this slot's copy of it, if it has one
+ * @param suspect whether that copy may be why the job restarted
  * @param held the key groups in the snapshot
  * @param wanted those of them to load; never empty
  */
 public record Slice(
-    KeyedStateHandle remote, @Nullable KeyedStateHandle local, BitSet held, BitSet wanted) {
+    KeyedStateHandle remote,
+    @Nullable KeyedStateHandle local,
+    boolean suspect,
+    BitSet held,
+    BitSet wanted) {
   Slice withoutLocal() {
-    return new Slice(remote, null, held, wanted);
+    return new Slice(remote, null, false, held, wanted);
   }
 }

@@ -30,10 +30,14 @@ import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.filesystem.RelativeFileStateHandle;
+import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
 import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
 import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
+import org.rocksdb.Options;
 import org.rocksdb.RocksDBException;
+import org.rocksdb.SstFileReader;
 
 /**
  * Loads RocksDB snapshots.
@@ -114,16 +118,15 @@ public final class RocksDbLoader<K> implements Loader<K> {
   /** Returns the whole of a snapshot on local disk. */
   private IncrementalLocalKeyedStateHandle whole(Slice slice, Path scratch, Workers downloads)
       throws Exception {
-    IncrementalRemoteKeyedStateHandle remote = remoteOf(slice);
     if (slice.local() instanceof IncrementalLocalKeyedStateHandle local) {
       Path directory = directoryOf(local);
-      requireComplete(directory, filesOf(slice));
-      metrics.readLocally(remote.getStateSize());
-      return onDisk(slice, directory, local.getMetaDataStateHandle(), remote.getSharedState());
+      downloads.forEach(filesOf(slice), file -> requireIntact(directory, file, slice.suspect()));
+      metrics.readLocally(slice.remote().getStateSize());
+      return onDisk(slice, directory, local.getMetaDataStateHandle(), reusableFilesOf(slice));
     }
     Path directory = newDirectory(scratch);
     downloads.forEach(filesOf(slice), file -> transfers.copy(file, directory));
-    return onDisk(slice, directory, remoteMetadataOf(slice), remote.getSharedState());
+    return onDisk(slice, directory, remoteMetadataOf(slice), reusableFilesOf(slice));
   }
 
   private RemoteDatabase donor(Slice slice, Path scratch, Workers downloads) throws Exception {
@@ -168,15 +171,36 @@ public final class RocksDbLoader<K> implements Loader<K> {
     return metadata;
   }
 
-  /** RocksDB may not notice a table that is missing or cut short until the job reads it. */
-  private static void requireComplete(Path directory, List<HandleAndLocalPath> files)
-      throws IOException {
-    for (HandleAndLocalPath file : files) {
-      Path copy = directory.resolve(file.getLocalPath());
-      if (Files.size(copy) != file.getStateSize()) {
-        throw new IOException("The local copy " + copy + " has the wrong size");
+  /**
+   * RocksDB may not notice a damaged table until the job reads it, and the restart after that must
+   * not take the same table again. Reading every block is too slow for a plain rescale.
+   */
+  private static void requireIntact(Path directory, HandleAndLocalPath file, boolean everyBlock)
+      throws IOException, RocksDBException {
+    Path copy = directory.resolve(file.getLocalPath());
+    if (Files.size(copy) != file.getStateSize()) {
+      throw new IOException("The local copy " + copy + " has the wrong size");
+    }
+    if (everyBlock && file.getLocalPath().endsWith(".sst")) {
+      try (var options = new Options();
+          var table = new SstFileReader(options)) {
+        table.open(copy.toString());
+        table.verifyChecksum();
       }
     }
+  }
+
+  /**
+   * Returns the files that the next checkpoint need not upload again. Those of a native savepoint
+   * are left out: Flink would record them by their relative paths, and a restore would then look
+   * for them in the checkpoint's own folder (FLINK-39964). So are tables inlined in the metadata,
+   * which cost little to send again and would keep a claimed savepoint from being deleted.
+   */
+  private static List<HandleAndLocalPath> reusableFilesOf(Slice slice) {
+    return remoteOf(slice).getSharedState().stream()
+        .filter(file -> !(file.getHandle() instanceof RelativeFileStateHandle))
+        .filter(file -> !(file.getHandle() instanceof ByteStreamStateHandle))
+        .toList();
   }
 
   /** Works beside the databases, where there is room and tables can move in without a copy. */
