@@ -10,7 +10,10 @@ public final class Churn {
 
   /** Makes the job checkpoint all the time, and survive. */
   public static CheckedJob prepare(CheckedJob job) {
-    return job.withRestarts().withSmallTables().set("execution.checkpointing.interval=100ms");
+    return job.withRestarts()
+        .withSmallTables()
+        .set("execution.checkpointing.interval=100ms")
+        .set("pipeline.sources.pause-until-first-checkpoint=true");
   }
 
   /**

@@ -119,6 +119,8 @@ public final class FlinkCluster implements AutoCloseable {
             "restart-strategy.type=none",
             "execution.checkpointing.interval=1000d",
             "execution.checkpointing.min-pause=0s",
+            // Or Flink 2.3 takes a checkpoint as soon as the job starts.
+            "pipeline.sources.pause-until-first-checkpoint=false",
             "execution.checkpointing.dir=" + RemoteStorage.uriOf(directory.resolve("checkpoints")));
     return with(job, settings);
   }
