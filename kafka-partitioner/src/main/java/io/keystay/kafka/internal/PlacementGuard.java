@@ -2,6 +2,7 @@ package io.keystay.kafka.internal;
 
 import io.keystay.kafka.Placement;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -93,6 +94,7 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
             placement.partitions());
   }
 
+  /** Every way in throws, or a later interceptor that copies the batch would make it empty. */
   private static final class Stop extends ConsumerRecords<byte[], byte[]> {
     private final String explanation;
 
@@ -103,6 +105,26 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
 
     @Override
     public Set<TopicPartition> partitions() {
+      throw new KafkaException(explanation);
+    }
+
+    @Override
+    public List<ConsumerRecord<byte[], byte[]>> records(TopicPartition partition) {
+      throw new KafkaException(explanation);
+    }
+
+    @Override
+    public Iterable<ConsumerRecord<byte[], byte[]>> records(String topic) {
+      throw new KafkaException(explanation);
+    }
+
+    @Override
+    public Iterator<ConsumerRecord<byte[], byte[]>> iterator() {
+      throw new KafkaException(explanation);
+    }
+
+    @Override
+    public boolean isEmpty() {
       throw new KafkaException(explanation);
     }
 

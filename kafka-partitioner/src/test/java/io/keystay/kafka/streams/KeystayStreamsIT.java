@@ -14,13 +14,16 @@ import io.keystay.kafka.internal.Manifest;
 import io.keystay.testkit.Broker;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -173,6 +176,14 @@ class KeystayStreamsIT {
   }
 
   @Test
+  void guard_laterInterceptorCopiesEachBatch_stillStops() {
+    app.set("consumer.interceptor.classes", Copier.class.getName());
+    app.stock(true).send(input, "click");
+
+    assertThat(app.stock(false).failure()).rootCause().hasMessageContaining("is misplaced");
+  }
+
+  @Test
   void guard_inputBehindARepartition_letsAnyPlacementThrough() {
     app.set("consumer.interceptor.classes", Tally.class.getName())
         .topology(builder -> count(builder.<String, String>stream(input).repartition()));
@@ -249,8 +260,21 @@ class KeystayStreamsIT {
     stream.groupByKey().count(Materialized.as("counts")).toStream().foreach(counts::put);
   }
 
+  /** Builds each batch anew, as one that decrypts or traces records does. */
+  public static final class Copier extends Tally {
+    @Override
+    public ConsumerRecords<byte[], byte[]> onConsume(ConsumerRecords<byte[], byte[]> records) {
+      Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> copies = new HashMap<>();
+      for (var record : records) {
+        var partition = new TopicPartition(record.topic(), record.partition());
+        copies.computeIfAbsent(partition, p -> new ArrayList<>()).add(record);
+      }
+      return new ConsumerRecords<>(copies, records.nextOffsets());
+    }
+  }
+
   /** Counts what an application consumes. */
-  public static final class Tally implements ConsumerInterceptor<byte[], byte[]> {
+  public static class Tally implements ConsumerInterceptor<byte[], byte[]> {
     static final AtomicInteger RECORDS = new AtomicInteger();
 
     @Override
