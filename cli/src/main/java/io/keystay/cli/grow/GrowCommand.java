@@ -113,7 +113,9 @@ public final class GrowCommand implements Runnable {
       return growthOfTopic(topic).plan(broker.connect());
     }
     if (application != null && topic == null) {
-      return growthOfApplication(application).plan(broker.connect());
+      try (var reading = new StepPrinter(command.commandLine().getOut(), 0)) {
+        return growthOfApplication(application).plan(broker.connect(), reading);
+      }
     }
     throw usage("Give either --topic or --application-id");
   }

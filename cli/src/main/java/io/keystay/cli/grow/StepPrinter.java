@@ -28,6 +28,10 @@ final class StepPrinter implements GrowthListener, AutoCloseable {
       progress = Progress.of(unit);
     }
     progress.update(done, total);
+    // What follows in the same step, if anything, counts something else.
+    if (done >= total) {
+      close();
+    }
   }
 
   @Override
