@@ -17,6 +17,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.keystay.cli.Cli;
 import io.keystay.kafka.gate.GatedConsumer;
+import io.keystay.kafka.internal.ApplicationRecord;
 import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.ControlTopic;
 import io.keystay.testkit.Await;
@@ -125,15 +126,21 @@ class SecuredClusterIT {
   }
 
   @Test
-  void grow_application_keepsEveryCount() throws IOException {
+  void grow_application_isRefusedUntilPermittedAndThenKeepsEveryCount() throws IOException {
     createTopic(Map.of());
     String id = topic + "-counter";
     var application = new CountingApplication(cluster.config("root"), id, topic, directory);
     application.process(KEYS.size());
+    String grow = "grow --to 4 --execute --application-id " + id;
+    assertThat(run(cluster.config("operator"), grow).failure()).contains("permission Write");
     cluster.grant("operator", TOPIC, id + "-*", WRITE);
+    assertThat(run(cluster.config("operator"), grow).failure()).contains("permission Read");
+    try (var kafka = Connection.open(cluster.config("root"))) {
+      assertThat(ApplicationRecord.unfinished(kafka, id)).isEmpty();
+    }
     cluster.grant("operator", GROUP, id, READ);
 
-    run(cluster.config("operator"), "grow --to 4 --execute --application-id " + id).output();
+    run(cluster.config("operator"), grow).output();
 
     write();
     assertThat(cluster.partitionCount(topic)).isEqualTo(4);

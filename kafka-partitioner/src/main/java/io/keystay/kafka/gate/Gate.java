@@ -53,7 +53,7 @@ final class Gate implements AutoCloseable {
   /** Assigned, and shut until they are known to exist and the control topic has been read. */
   private final Set<TopicPartition> arrivals = new HashSet<>();
 
-  /** Sent to their beginning, which happens once, so that a later seek by the caller stands. */
+  /** Given a position, by the gate or the caller. The gate never overrides such a seek. */
   private final Set<TopicPartition> started = new HashSet<>();
 
   private final Map<TopicPartition, Hold> holds = new HashMap<>();
@@ -101,6 +101,7 @@ final class Gate implements AutoCloseable {
 
   /** A seek to before a cut shuts again those of this consumer's partitions that follow it. */
   void sought(TopicPartition partition, long offset) {
+    started.add(partition);
     replays.add(partition);
     GrowthHistory history = histories.getOrDefault(partition.topic(), GrowthHistory.EMPTY);
     for (GrowthRecord growth : history.growths()) {
@@ -166,8 +167,7 @@ final class Gate implements AutoCloseable {
           && !started.contains(partition)
           && (!exists
               || origin.map(g -> predated.computeIfAbsent(g, this::groupPredates)).orElse(false))) {
-        consumer.seekToBeginning(List.of(partition));
-        started.add(partition);
+        consumer.seekToBeginning(List.of(partition)); // Comes back through sought().
       }
       if (exists) {
         idleCommits.add(partition, commits.get(partition));

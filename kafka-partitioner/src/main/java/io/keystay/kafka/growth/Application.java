@@ -1,7 +1,5 @@
 package io.keystay.kafka.growth;
 
-import static io.keystay.kafka.internal.Connection.await;
-
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.internal.ApplicationRecord;
 import io.keystay.kafka.internal.Connection;
@@ -13,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.GroupState;
 
 /**
  * A Kafka Streams application's topics, as they were when its growth was planned.
@@ -116,10 +113,6 @@ record Application(
         .toList();
   }
 
-  boolean restoresFrom(String input) {
-    return manifest.stores().stream().anyMatch(store -> store.changelog().equals(input));
-  }
-
   Move move(Store store) {
     return new Move(
         store.changelog(),
@@ -139,14 +132,8 @@ record Application(
         && sources().stream().allMatch(source -> from(source.topic()) == count(source.topic()));
   }
 
-  /** Listing is the one call that answers for groups of both protocols. */
   void requireStopped(Connection kafka) {
-    boolean running =
-        Connection.retrying(() -> await(kafka.admin().listGroups().all())).stream()
-            .filter(group -> group.groupId().equals(id()))
-            .map(group -> group.groupState().orElse(GroupState.UNKNOWN))
-            .anyMatch(state -> state != GroupState.EMPTY && state != GroupState.DEAD);
-    if (running) {
+    if (Readers.isRunning(kafka, id())) {
       throw new GrowthRefusedException(
           "Application '" + id() + "' still has members in its group.",
           "Stop every instance. One that closes without leaving the group stays in it for"

@@ -69,6 +69,11 @@ final class ApplicationPlanner {
           TopicChecks.requireClustersConsent(kafka, topic, to);
         }
       }
+      if (request.resends) {
+        application
+            .sourcesAtRisk()
+            .forEach(source -> TopicChecks.requireWritable(kafka, source.topic()));
+      }
       for (Store store : application.storesToMove()) {
         TopicChecks.requireWritable(kafka, store.changelog());
         long rows = new StoreCheck(kafka, application, store, backlog).countMovingRows(listener);
@@ -150,8 +155,7 @@ final class ApplicationPlanner {
   }
 
   private List<InputGrowth> inputs() {
-    try (var control = new ControlTopic(kafka)) {
-      kafka.describe(ControlTopic.NAME).ifPresent(control::catchUp);
+    try (var control = ControlTopic.current(kafka)) {
       return application.inputs().stream()
           .map(input -> new InputGrowth(request, application, input, control))
           .toList();
@@ -179,7 +183,7 @@ final class ApplicationPlanner {
     if (!application.manifest().feedsState(topic) || backlog.findMisplaced(source).isEmpty()) {
       return;
     }
-    if (application.restoresFrom(topic) && backlog.hasProcessed(source)) {
+    if (application.manifest().restoresFrom(topic) && backlog.hasProcessed(source)) {
       throw new GrowthRefusedException(
           "A store restores straight from '%s', and would see a resent record twice."
               .formatted(topic),

@@ -44,7 +44,7 @@ final class ApplicationSteps {
     }
     plan.step(
         "Check that no producer has written meanwhile.",
-        (kafka, listener) -> requireHarmless(kafka, true));
+        (kafka, listener) -> requireHarmless(kafka));
     grow("repartition topics", true);
     inputs.forEach(input -> input.addSteps(plan));
     plan.step(
@@ -82,9 +82,9 @@ final class ApplicationSteps {
     found.ifPresent(ApplicationSteps::refuseLateRecord);
   }
 
-  private void requireHarmless(Connection kafka, boolean begun) {
+  private void requireHarmless(Connection kafka) {
     try (var backlog = Backlog.asPlanned(kafka, application)) {
-      application.sources().forEach(source -> requireHarmless(backlog, source, begun));
+      application.sources().forEach(source -> requireHarmless(backlog, source, true));
     }
   }
 
@@ -98,7 +98,10 @@ final class ApplicationSteps {
     }
     // On a first run this only finds a missing permission, while the application can still start.
     Transactions.fence(kafka, application.topics().keySet());
-    requireHarmless(kafka, false);
+    try (var backlog = Backlog.asPlanned(kafka, application)) {
+      application.sources().forEach(source -> requireHarmless(backlog, source, false));
+      backlog.requireCommittable();
+    }
     ControlTopic.put(kafka, application.growth().toControlRecord());
   }
 

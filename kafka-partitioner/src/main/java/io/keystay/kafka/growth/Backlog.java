@@ -19,6 +19,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
 
 /**
  * The records that a stopped application has yet to process. Offsets alone cannot tell, since
@@ -48,8 +49,7 @@ final class Backlog implements AutoCloseable {
     this.kafka = kafka;
     this.application = application;
     this.commits = kafka.committed(application.id());
-    try (var control = new ControlTopic(kafka)) {
-      kafka.describe(ControlTopic.NAME).ifPresent(control::catchUp);
+    try (var control = ControlTopic.current(kafka)) {
       for (Source source : application.sources()) {
         String topic = source.topic();
         Copied.resent(control, application.id(), application.topic(topic))
@@ -126,15 +126,34 @@ final class Backlog implements AutoCloseable {
         merged = merged.merge(metadata(topic, partition));
         OffsetAndMetadata commit = commits.get(rest.partition());
         long start = firsts.getOrDefault(partition, rest.end());
-        if (commit == null ? partition >= from || start > rest.start() : start > commit.offset()) {
-          String metadata = commit == null ? merged.encode() : commit.metadata();
+        // A new partition may have a bare commit, from the growth of another reader of the topic.
+        if (partition >= from || start > (commit == null ? rest.start() : commit.offset())) {
+          String metadata =
+              commit == null || partition >= from ? merged.encode() : commit.metadata();
           starts.put(rest.partition(), new OffsetAndMetadata(start, metadata));
         }
       }
     }
-    if (!starts.isEmpty()) {
+    commit(starts);
+  }
+
+  /** Commits the same offsets again, which finds a missing permission and changes nothing. */
+  void requireCommittable() {
+    Map<TopicPartition, OffsetAndMetadata> same = new HashMap<>(commits);
+    same.keySet().removeIf(partition -> !stretches.containsKey(partition.topic()));
+    try {
+      commit(same);
+    } catch (GroupAuthorizationException e) {
+      throw new GrowthRefusedException(
+          "You may not commit offsets for group '" + application.id() + "'.",
+          "Growth needs the permission Read on the application's group.");
+    }
+  }
+
+  private void commit(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    if (!offsets.isEmpty()) {
       Connection.retrying(
-          () -> await(kafka.admin().alterConsumerGroupOffsets(application.id(), starts).all()));
+          () -> await(kafka.admin().alterConsumerGroupOffsets(application.id(), offsets).all()));
     }
   }
 

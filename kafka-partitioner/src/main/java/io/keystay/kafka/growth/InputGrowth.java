@@ -44,7 +44,7 @@ final class InputGrowth {
     this.topic = input.topic();
     this.count = application.count(topic);
     this.history = GrowthHistory.of(application.topic(topic), control);
-    this.hold = history.latest().filter(growth -> !growth.hasCut() && growth.from() < count);
+    this.hold = history.unfinished(count);
     this.endsOfValues =
         Copied.values(control, application.topic(topic)).stream()
             .filter(moved -> moved.placement().partitions() == application.to())
@@ -63,7 +63,19 @@ final class InputGrowth {
     readers =
         Readers.of(kafka, topic).stream().filter(r -> !r.group().equals(application.id())).toList();
     readers.forEach(reader -> plan.finding("On '" + topic + "': " + reader.describe()));
+    if (application.from(topic) < application.to() && endsOfValues.isEmpty()) {
+      checkValues(kafka, plan);
+    } else if (count == application.to() && !request.resends && !application.resumed()) {
+      requireNoRowsLeftBehind(kafka);
+    }
     if (count < application.to()) {
+      // Once the growth has begun, a refusal would only keep the application down.
+      if (!application.resumed()) {
+        TopicChecks.requireUsersTopic(
+            kafka, application.topic(topic), Optional.of(application.id()));
+        TopicChecks.requireSameBase(history, count, input.base());
+        new Dependents(kafka, topic, readers).requireReadyToFollow(application.to(), movesValues);
+      }
       TopicChecks.requireClustersConsent(kafka, topic, application.to());
       checkPlacement(clientConfig, plan);
       // With no hold on record, a gate would let everything through.
@@ -71,10 +83,7 @@ final class InputGrowth {
           hold.isPresent() ? readers : readers.stream().map(InputGrowth::ungated).toList(),
           request.ungatedGroups);
     }
-    if (application.from(topic) < application.to() && endsOfValues.isEmpty()) {
-      checkValues(kafka, plan);
-    }
-    if (movesValues || request.resends) {
+    if (movesValues) {
       TopicChecks.requireWritable(kafka, topic);
     }
   }
@@ -115,23 +124,27 @@ final class InputGrowth {
 
   /** Lets the topic's other readers into the new partitions. */
   void release(Connection kafka, GrowthListener listener) {
+    GrowthRecord whole = growthFrom(application.from(topic));
+    readers.stream()
+        .filter(reader -> reader.gating() == Gating.STOPPED)
+        .forEach(reader -> TopicSteps.seed(kafka, whole, reader.group(), listener));
     hold.ifPresent(
-        growth -> {
-          readers.stream()
-              .filter(reader -> reader.gating() == Gating.STOPPED)
-              .forEach(reader -> TopicSteps.seed(kafka, growth, reader.group(), listener));
-          endsOfValues.ifPresentOrElse(
-              ends -> TopicSteps.cut(kafka, growth, ends, listener),
-              () -> TopicSteps.cut(kafka, growth, listener));
-        });
+        growth ->
+            endsOfValues.ifPresentOrElse(
+                ends -> TopicSteps.cut(kafka, growth, ends, listener),
+                () -> TopicSteps.cut(kafka, growth, listener)));
+  }
+
+  private GrowthRecord growthFrom(int from) {
+    String id = application.topic(topic).topicId().toString();
+    return GrowthRecord.hold(topic, id, from, application.placement(input));
   }
 
   private void checkPlacement(Map<String, ?> clientConfig, GrowthPlan.Builder plan) {
     var check = PlacementCheck.run(clientConfig, topic, Placement.of(input.base(), count));
     // Misplaced records that were or will be resent say nothing about the base.
     if (check.follows() || everResent || (request.resends && !application.canRun())) {
-      String id = application.topic(topic).topicId().toString();
-      hold = Optional.of(GrowthRecord.hold(topic, id, count, application.placement(input)));
+      hold = Optional.of(growthFrom(count));
     } else if (application.manifest().feedsState(topic)) {
       throw new GrowthRefusedException(
           check.problem(), "Give the application the base that the producers use.");
@@ -147,7 +160,7 @@ final class InputGrowth {
   }
 
   private void checkValues(Connection kafka, GrowthPlan.Builder plan) {
-    if (application.restoresFrom(topic) && !request.movesValues) {
+    if (application.manifest().restoresFrom(topic) && !request.movesValues) {
       throw new GrowthRefusedException(
           "A store restores straight from input '%s', so its rows are that topic's values."
               .formatted(topic),
@@ -155,7 +168,7 @@ final class InputGrowth {
     }
     movesValues =
         TopicChecks.checkCompaction(kafka, topic, request.movesValues)
-            || application.restoresFrom(topic);
+            || application.manifest().restoresFrom(topic);
     if (movesValues) {
       long values =
           StateMover.checkValues(
@@ -164,7 +177,22 @@ final class InputGrowth {
     }
   }
 
+  /**
+   * If an input that serves as a changelog has grown already, no count shows whether rows moved.
+   */
+  private void requireNoRowsLeftBehind(Connection kafka) {
+    if (application.manifest().restoresFrom(topic)) {
+      String remedy =
+          "A store restores straight from that topic, which has grown without its values. Copy"
+              + " its latest values to a new topic, and reset the application onto that.";
+      Move none = Move.ofValues(topic, count, application.placement(input));
+      StateMover.check(kafka, none, remedy, row -> {}, GrowthListener.NONE);
+    }
+  }
+
   private static Reader ungated(Reader reader) {
-    return reader.gating() == Gating.GATED ? new Reader(reader.group(), Gating.UNGATED) : reader;
+    return reader.gating() == Gating.GATED
+        ? new Reader(reader.group(), Gating.UNGATED, reader.committed())
+        : reader;
   }
 }

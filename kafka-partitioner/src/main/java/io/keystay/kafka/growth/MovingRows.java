@@ -4,7 +4,6 @@ import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.LogSearch;
 import io.keystay.kafka.internal.LogSearch.Stretch;
 import java.nio.ByteBuffer;
-import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +31,9 @@ final class MovingRows implements AutoCloseable {
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final LatestRows rows = new LatestRows();
   private final Set<ByteBuffer> someKeys = new HashSet<>();
-  private final BitSet begun = new BitSet();
+
+  /** Whether copies may exist. Aborted ones count: consumers read those by default. */
+  private boolean begun;
 
   MovingRows(Connection kafka, Move move, boolean withValues) {
     this.move = move;
@@ -58,6 +59,10 @@ final class MovingRows implements AutoCloseable {
         ends.entrySet().stream()
             .map(e -> new Stretch(e.getKey(), starts.getOrDefault(e.getKey(), 0L), e.getValue()))
             .toList();
+    begun =
+        move.hasProducers()
+            && ends.entrySet().stream()
+                .anyMatch(e -> !isOld(e.getKey().partition()) && e.getValue() > 0);
     var progress = new Progress(stretches, listener);
     // The old partitions first, since what a producer wrote to a new one is the later version.
     for (boolean old : List.of(true, false)) {
@@ -73,7 +78,7 @@ final class MovingRows implements AutoCloseable {
     progress.end();
   }
 
-  /** Returns how many keys the rows have, counting only the first few. */
+  /** Returns how many keys the live rows have at least, counting only the first few. */
   int keys() {
     return someKeys.size();
   }
@@ -102,15 +107,14 @@ final class MovingRows implements AutoCloseable {
     if (key == null) {
       return;
     }
-    countKey(key);
+    countKey(key, record.value() != null);
     int partition = record.partition();
     boolean own = move.hasProducers() && move.wrote(record);
-    if (own) {
-      begun.set(partition);
-    }
+
     if (move.newHome(key) != partition) {
       // A producer's delete moves too, if the value that it deletes may have moved already.
-      put(partition, record, !own && (record.value() != null || begun.get(partition)));
+      boolean moves = record.value() != null || (begun && move.oldHome(key) == partition);
+      put(partition, record, !own && moves);
     } else if (move.hasProducers() && !own && !isOld(partition)) {
       put(move.oldHome(key), record, true);
     }
@@ -127,10 +131,13 @@ final class MovingRows implements AutoCloseable {
             pending));
   }
 
-  private void countKey(byte[] row) {
-    byte[] key = someKeys.size() < KEYS_COUNTED ? move.layout().keyOf(row) : null;
-    if (key != null) {
+  /** Only live rows are checked, so a deleted one is no evidence of how rows are keyed. */
+  private void countKey(byte[] row, boolean live) {
+    byte[] key = !live || someKeys.size() < KEYS_COUNTED ? move.layout().keyOf(row) : null;
+    if (key != null && live) {
       someKeys.add(ByteBuffer.wrap(key));
+    } else if (key != null) {
+      someKeys.remove(ByteBuffer.wrap(key));
     }
   }
 

@@ -19,6 +19,7 @@ import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
@@ -44,7 +45,8 @@ final class Readers {
     }
   }
 
-  record Reader(String group, Gating gating) {
+  /** A group that reads the topic, and the partitions of any topic in which it has a commit. */
+  record Reader(String group, Gating gating, Set<TopicPartition> committed) {
     String describe() {
       return "Group '" + Printable.text(group) + "' " + gating.phrase + ".";
     }
@@ -77,14 +79,16 @@ final class Readers {
         var description = descriptions.get(id);
         Collection<MemberDescription> members =
             description == null ? List.of() : await(description).members();
-        if (covers(await(commits.partitionsToOffsetAndMetadata(id)).keySet(), topic)
+        Set<TopicPartition> committed = await(commits.partitionsToOffsetAndMetadata(id)).keySet();
+        if (covers(committed, topic)
             || members.stream().anyMatch(m -> covers(m.assignment().topicPartitions(), topic))) {
-          readers.add(new Reader(id, isStreams(group) ? Gating.STREAMS : gating(members)));
+          Gating gating = isStreams(group) && hasMembers(group) ? Gating.STREAMS : gating(members);
+          readers.add(new Reader(id, gating, committed));
         }
       } catch (GroupIdNotFoundException deletedMeanwhile) {
         // It reads nothing any more.
       } catch (GroupAuthorizationException e) {
-        readers.add(new Reader(id, Gating.HIDDEN));
+        readers.add(new Reader(id, Gating.HIDDEN, Set.of()));
       }
     }
     return readers;
@@ -99,6 +103,16 @@ final class Readers {
         .map(GroupListing::groupId)
         .filter(group -> topic.startsWith(group + "-"))
         .max(comparingInt(String::length));
+  }
+
+  /** Listing is the one call that answers for groups of every protocol. */
+  static boolean isRunning(Connection kafka, String group) {
+    return groups(kafka).stream().anyMatch(g -> g.groupId().equals(group) && hasMembers(g));
+  }
+
+  private static boolean hasMembers(GroupListing group) {
+    GroupState state = group.groupState().orElse(GroupState.UNKNOWN);
+    return state != GroupState.EMPTY && state != GroupState.DEAD;
   }
 
   private static List<GroupListing> groups(Connection kafka) {

@@ -19,22 +19,27 @@ import org.apache.kafka.common.header.Header;
 /**
  * Appends a source's misplaced, unconsumed records to their keys' homes, and records that the
  * application is to skip the originals. Each copy names its original, so a run that was killed
- * between the two is not repeated.
+ * between the two is not repeated. Nor is what another application of the same input has had
+ * resent.
  */
 final class Resender {
   private static final String HEADER = "keystay.resent";
 
   private final Placement placement;
+  private final List<Copied> earlier;
   private final Set<String> done = new HashSet<>();
   private long sent;
 
-  private Resender(Placement placement) {
-    this.placement = placement;
+  private Resender(Connection kafka, Application application, Source source) {
+    this.placement = application.placement(source);
+    try (var control = ControlTopic.current(kafka)) {
+      this.earlier = Copied.resent(control, application.topic(source.topic()));
+    }
   }
 
   static void run(
       Connection kafka, Application application, Source source, GrowthListener listener) {
-    var resender = new Resender(application.placement(source));
+    var resender = new Resender(kafka, application, source);
     try (var transactions = new Transactions(kafka, source.topic(), () -> {});
         var backlog = Backlog.asGrown(kafka, application)) {
       backlog.find(source, resender::remember);
@@ -60,7 +65,9 @@ final class Resender {
   }
 
   private boolean resend(ConsumerRecord<byte[], byte[]> record, Transactions transactions) {
-    if (Backlog.isMisplaced(record, placement) && !done.contains(origin(record))) {
+    if (Backlog.isMisplaced(record, placement)
+        && !done.contains(origin(record))
+        && earlier.stream().noneMatch(copied -> copied.covers(record))) {
       var copy =
           new ProducerRecord<>(
               record.topic(),

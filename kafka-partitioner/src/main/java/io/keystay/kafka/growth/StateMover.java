@@ -1,5 +1,8 @@
 package io.keystay.kafka.growth;
 
+import static org.apache.kafka.common.config.TopicConfig.MESSAGE_TIMESTAMP_BEFORE_MAX_MS_CONFIG;
+import static org.apache.kafka.common.config.TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG;
+
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.ControlTopic;
@@ -14,6 +17,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -89,6 +94,7 @@ final class StateMover {
       var partitions = Connection.partitions(move.topic(), kafka.partitionCount(move.topic()));
       found.read(found.stableEnds(partitions), listener);
       long[] moving = {0};
+      long oldestAllowed = oldestTimestampAllowed(kafka, move.topic());
       found.drain(
           row -> {
             if (move.oldHome(row.key()) != row.partition()) {
@@ -97,6 +103,14 @@ final class StateMover {
                       .formatted(
                           row.partition(), move.topic(), Printable.key(row.key()), move.from()),
                   remedy);
+            }
+            if (row.timestamp() >= 0 && row.timestamp() < oldestAllowed) {
+              throw new GrowthRefusedException(
+                  "Topic '%s' would reject the copy of key %s, which keeps its old timestamp."
+                      .formatted(move.topic(), Printable.key(row.key())),
+                  "Raise the topic's "
+                      + MESSAGE_TIMESTAMP_BEFORE_MAX_MS_CONFIG
+                      + " for the growth.");
             }
             inspector.accept(row);
             moving[0]++;
@@ -108,6 +122,14 @@ final class StateMover {
   /** Moves the rows of a topic whose new partitions exist. */
   static void move(Connection kafka, Move move, GrowthListener listener) {
     new StateMover(kafka, move, listener).run();
+  }
+
+  private static long oldestTimestampAllowed(Connection kafka, String topic) {
+    Config settings = kafka.settings(topic);
+    ConfigEntry age = settings.get(MESSAGE_TIMESTAMP_BEFORE_MAX_MS_CONFIG);
+    boolean limited =
+        age != null && settings.get(MESSAGE_TIMESTAMP_TYPE_CONFIG).value().equals("CreateTime");
+    return limited ? System.currentTimeMillis() - Long.parseLong(age.value()) : Long.MIN_VALUE;
   }
 
   private void run() {

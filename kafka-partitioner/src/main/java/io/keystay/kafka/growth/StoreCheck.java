@@ -99,7 +99,7 @@ final class StoreCheck {
   /** A few rows, or any number in one partition, are in their place whatever keys them. */
   private void requireEvidence(Census census) {
     int from = move.from().partitions();
-    if (census.keys() > 0 && Math.pow(from, census.keys()) < ODDS) {
+    if ((census.keys() > 0 || census.moving() > 0) && Math.pow(from, census.keys()) < ODDS) {
       throw new GrowthRefusedException(
           ("Store '%s' belongs to a custom processor, and has too few keys or partitions to show"
                   + " that it is keyed by the records' keys.")

@@ -3,11 +3,16 @@ package io.keystay.kafka.growth;
 import static io.keystay.kafka.internal.Connection.await;
 import static java.util.stream.Collectors.joining;
 
+import io.keystay.kafka.Base;
 import io.keystay.kafka.growth.Readers.Gating;
 import io.keystay.kafka.growth.Readers.Reader;
 import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.ControlTopic;
+import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.kafka.internal.GrowthRecord;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -21,6 +26,35 @@ import org.apache.kafka.common.errors.RetriableException;
 /** What must hold before a user's topic grows, on its own or as an application's input. */
 final class TopicChecks {
   private TopicChecks() {}
+
+  /** Refuses a topic that is Kafka's, Keystay's or a Kafka Streams application's own. */
+  static void requireUsersTopic(
+      Connection kafka, TopicDescription topic, Optional<String> growingApplication) {
+    if (topic.isInternal() || topic.name().equals(ControlTopic.NAME)) {
+      throw new GrowthRefusedException(
+          "Topic '" + topic.name() + "' is internal to Kafka or Keystay.",
+          "Leave its size as it is.");
+    }
+    Optional<String> owner = Readers.owner(kafka, topic.name());
+    if (owner.isPresent() && !owner.equals(growingApplication)) {
+      throw new GrowthRefusedException(
+          "Topic '%s' belongs to the Kafka Streams application '%s'."
+              .formatted(topic.name(), owner.get()),
+          "Grow that application (--application-id), which grows its topics together.");
+    }
+  }
+
+  /** A hold whose partitions were never added binds nobody, and the next one replaces it. */
+  static void requireSameBase(GrowthHistory history, int count, Base base) {
+    for (GrowthRecord earlier : history.growths()) {
+      if (earlier.from() < count && !earlier.placement().base().equals(base)) {
+        throw new GrowthRefusedException(
+            "Topic '%s' has grown before with base %s, and a topic keeps its base for life."
+                .formatted(earlier.topic(), earlier.placement().base()),
+            "Give that base.");
+      }
+    }
+  }
 
   /** Finds a missing permission, or a policy of the cluster, before anything is written. */
   static void requireClustersConsent(Connection kafka, String topic, int partitions) {

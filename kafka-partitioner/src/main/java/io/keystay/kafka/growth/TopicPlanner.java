@@ -4,10 +4,8 @@ import io.keystay.kafka.Placement;
 import io.keystay.kafka.audit.PlacementCheck;
 import io.keystay.kafka.growth.Readers.Reader;
 import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.ControlTopic;
 import io.keystay.kafka.internal.GrowthHistory;
 import io.keystay.kafka.internal.GrowthRecord;
-import io.keystay.kafka.internal.Manifest;
 import io.keystay.kafka.internal.Printable;
 import io.keystay.ring.SlotRing;
 import java.util.List;
@@ -41,13 +39,11 @@ final class TopicPlanner {
   }
 
   GrowthPlan plan() {
-    requireUsersTopic();
+    TopicChecks.requireUsersTopic(kafka, description, Optional.empty());
     requirePossibleCounts();
-    Optional<GrowthRecord> latest = GrowthHistory.read(kafka, topic).latest();
-    // A hold whose partitions were never added binds nobody, and the next one replaces it.
-    Optional<GrowthRecord> binding = latest.filter(growth -> growth.from() < count);
-    binding.ifPresent(this::requireSameBase);
-    Optional<GrowthRecord> unfinished = binding.filter(growth -> !growth.hasCut());
+    GrowthHistory history = GrowthHistory.read(kafka, topic);
+    TopicChecks.requireSameBase(history, count, request.base);
+    Optional<GrowthRecord> unfinished = history.unfinished(count);
     if (unfinished.isPresent()) {
       return finish(unfinished.get());
     }
@@ -66,7 +62,7 @@ final class TopicPlanner {
     TopicChecks.requireClustersConsent(kafka, topic, request.partitions);
     checkPlacement(plan);
     List<Reader> readers = readers(plan);
-    requireNoState(readers);
+    new Dependents(kafka, topic, readers).requireNone();
     TopicChecks.requireGates(readers, request.ungatedGroups);
     if (!request.base.isNew() && request.base.partitions() == count) {
       plan.note(
@@ -121,20 +117,6 @@ final class TopicPlanner {
         100.0 * (growth.to() - growth.from()) / growth.to());
   }
 
-  private void requireUsersTopic() {
-    if (description.isInternal() || topic.equals(ControlTopic.NAME)) {
-      throw new GrowthRefusedException(
-          "Topic '" + topic + "' is internal to Kafka or Keystay.", "Leave its size as it is.");
-    }
-    Optional<String> application = Readers.owner(kafka, topic);
-    if (application.isPresent()) {
-      throw new GrowthRefusedException(
-          "Topic '%s' belongs to the Kafka Streams application '%s'."
-              .formatted(topic, application.get()),
-          "Grow the application (--application-id), which grows its topics together.");
-    }
-  }
-
   private void requirePossibleCounts() {
     if (request.partitions < count) {
       throw new GrowthRefusedException(
@@ -154,15 +136,6 @@ final class TopicPlanner {
     }
   }
 
-  private void requireSameBase(GrowthRecord earlier) {
-    if (!earlier.placement().base().equals(request.base)) {
-      throw new GrowthRefusedException(
-          "Topic '%s' has grown before with base %s, and a topic keeps its base for life."
-              .formatted(topic, earlier.placement().base()),
-          "Give that base.");
-    }
-  }
-
   private boolean checkCompaction() {
     boolean compacted = TopicChecks.checkCompaction(kafka, topic, request.movesValues);
     if (compacted) {
@@ -173,19 +146,6 @@ final class TopicPlanner {
           "Grow it without moving values (--move-values); its producers can keep running.");
     }
     return compacted;
-  }
-
-  /** For such a reader more is at risk than order, so allowing it to lack a gate is not enough. */
-  private void requireNoState(List<Reader> readers) {
-    List<String> groups = readers.stream().map(Reader::group).toList();
-    for (Manifest manifest : Manifest.all(kafka)) {
-      if (groups.contains(manifest.application()) && manifest.feedsState(topic)) {
-        throw new GrowthRefusedException(
-            "The Kafka Streams application '%s' keeps state by the partitions of '%s'."
-                .formatted(manifest.application(), topic),
-            "Grow the application (--application-id), or delete its group if it is retired.");
-      }
-    }
   }
 
   private void checkPlacement(GrowthPlan.Builder plan) {

@@ -141,7 +141,14 @@ final class TopicSteps {
       return;
     }
     requireCount(kafka, growth.topic(), growth.to());
-    List<String> groups = Readers.of(kafka, growth.topic()).stream().map(Reader::group).toList();
+    // A group that has commits needs no entry, which would outlive it and bind its namesake.
+    List<TopicPartition> added =
+        Connection.partitions(growth.topic(), growth.to()).subList(growth.from(), growth.to());
+    List<String> groups =
+        Readers.of(kafka, growth.topic()).stream()
+            .filter(reader -> !reader.committed().containsAll(added))
+            .map(Reader::group)
+            .toList();
     List<Long> cut = ends.subList(0, growth.from());
     ControlTopic.put(kafka, growth.withCut(cut, groups).toControlRecord());
   }

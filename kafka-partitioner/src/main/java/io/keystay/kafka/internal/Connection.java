@@ -1,6 +1,8 @@
 package io.keystay.kafka.internal;
 
 import static java.util.stream.Collectors.toMap;
+import static org.apache.kafka.clients.CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG;
+import static org.apache.kafka.clients.CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG;
 
 import java.time.Duration;
 import java.util.Collection;
@@ -27,6 +29,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
@@ -54,7 +57,21 @@ public final class Connection implements AutoCloseable {
             config.put(name, value);
           }
         });
-    admin = Admin.create(config);
+    admin = Admin.create(forAdmin(config));
+  }
+
+  /** A consumer may give a whole call less time than one request, which an admin client refuses. */
+  private static Map<String, Object> forAdmin(Map<String, Object> config) {
+    var parsed = new AbstractConfig(AdminClientConfig.configDef(), config, false);
+    Map<String, Object> all = new HashMap<>(config);
+    if (config.containsKey(DEFAULT_API_TIMEOUT_MS_CONFIG)) {
+      all.put(
+          REQUEST_TIMEOUT_MS_CONFIG,
+          Math.min(
+              parsed.getInt(REQUEST_TIMEOUT_MS_CONFIG),
+              parsed.getInt(DEFAULT_API_TIMEOUT_MS_CONFIG)));
+    }
+    return all;
   }
 
   /**

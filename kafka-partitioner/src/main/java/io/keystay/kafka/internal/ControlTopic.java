@@ -46,10 +46,21 @@ public final class ControlTopic implements AutoCloseable {
         kafka.consumer(Map.of(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_uncommitted"));
   }
 
+  /** Returns a view of all that is stored now, which the caller closes. It creates nothing. */
+  public static ControlTopic current(Connection kafka) {
+    var view = new ControlTopic(kafka);
+    try {
+      kafka.describe(NAME).ifPresent(view::catchUp);
+      return view;
+    } catch (RuntimeException e) {
+      view.close();
+      throw e;
+    }
+  }
+
   /** Returns the latest records whose keys have the prefix. It creates nothing. */
   public static List<ControlRecord> read(Connection kafka, String keyPrefix) {
-    try (var view = new ControlTopic(kafka)) {
-      kafka.describe(NAME).ifPresent(view::catchUp);
+    try (var view = current(kafka)) {
       return view.records(keyPrefix);
     }
   }

@@ -33,6 +33,14 @@ public record Copied(Placement placement, List<Long> starts, List<Long> ends) {
     return view.records(resentKey(application, topic)).stream().findAny().map(Copied::of);
   }
 
+  /** Returns what was last resent in a topic, for each application that reads it. */
+  public static List<Copied> resent(ControlTopic view, TopicDescription topic) {
+    return view.records(resentPrefix(topic)).stream()
+        .filter(record -> record.key().endsWith("/" + topic.topicId()))
+        .map(Copied::of)
+        .toList();
+  }
+
   /** Returns what each growth of a compacted topic has moved. */
   public static List<Copied> values(ControlTopic view, TopicDescription topic) {
     return view.records(valuesPrefix(topic)).stream().map(Copied::of).toList();
@@ -74,7 +82,11 @@ public record Copied(Placement placement, List<Long> starts, List<Long> ends) {
   }
 
   private static String resentKey(String application, TopicDescription topic) {
-    return "resent/" + topic.name() + "/" + application + "/" + topic.topicId();
+    return resentPrefix(topic) + application + "/" + topic.topicId();
+  }
+
+  private static String resentPrefix(TopicDescription topic) {
+    return "resent/" + topic.name() + "/";
   }
 
   private static String valuesPrefix(TopicDescription topic) {

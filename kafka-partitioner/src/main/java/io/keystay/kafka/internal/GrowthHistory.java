@@ -41,6 +41,11 @@ public record GrowthHistory(List<GrowthRecord> growths) {
     return !growths.isEmpty() && !growths.get(0).hasCut();
   }
 
+  /** Returns the growth that has added partitions to a topic of this size, and lacks its cut. */
+  public Optional<GrowthRecord> unfinished(int partitions) {
+    return latest().filter(growth -> !growth.hasCut() && growth.from() < partitions);
+  }
+
   public Optional<GrowthRecord> latest() {
     return growths.stream().findFirst();
   }

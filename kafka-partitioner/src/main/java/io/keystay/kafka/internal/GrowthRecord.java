@@ -20,7 +20,7 @@ import java.util.Map;
  * @param from the partition count before
  * @param placement the placement after
  * @param cut each old partition's end offset, or empty until that is known
- * @param groups the groups that read the topic when the cut was taken
+ * @param groups the groups that read the topic at the cut, and lacked a commit in a new partition
  */
 public record GrowthRecord(
     String topic,

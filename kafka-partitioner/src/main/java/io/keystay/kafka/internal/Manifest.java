@@ -19,13 +19,17 @@ import java.util.Set;
  * @param sources the inputs and repartition topics
  * @param stores the stores whose rows can be moved
  * @param obstacles whatever rules growth out, such as any other store
+ * @param tiedInputs the inputs whose partition count sets that of any store or repartition topic
+ * @param globalInputs the topics of global stores
  */
 public record Manifest(
     String application,
     String isolation,
     List<Source> sources,
     List<Store> stores,
-    List<Obstacle> obstacles) {
+    List<Obstacle> obstacles,
+    List<String> tiedInputs,
+    List<String> globalInputs) {
   private static final int VERSION = 1;
   private static final String KEY_PREFIX = "streams/";
 
@@ -66,6 +70,8 @@ public record Manifest(
     sources = sources.stream().sorted(comparing(Source::topic)).toList();
     stores = stores.stream().sorted(comparing(Store::name)).toList();
     obstacles = obstacles.stream().sorted(comparing(Obstacle::reason)).toList();
+    tiedInputs = tiedInputs.stream().sorted().toList();
+    globalInputs = globalInputs.stream().sorted().toList();
   }
 
   /** Returns the manifest that an application published last. */
@@ -100,6 +106,18 @@ public record Manifest(
     return stores.stream().anyMatch(store -> store.sources().contains(topic));
   }
 
+  /**
+   * Returns whether the application must grow before it can run on more of a topic's partitions.
+   */
+  public boolean isTiedTo(String topic) {
+    return tiedInputs.contains(topic) || feedsState(topic);
+  }
+
+  /** Returns whether a store restores straight from an input. */
+  public boolean restoresFrom(String input) {
+    return stores.stream().anyMatch(store -> store.changelog().equals(input));
+  }
+
   public ControlRecord toControlRecord() {
     Map<String, String> fields = new HashMap<>();
     fields.put("application", application);
@@ -127,6 +145,12 @@ public record Manifest(
       fields.put("obstacle." + i, obstacles.get(i).reason());
       fields.put("obstacle." + i + ".remedy", obstacles.get(i).remedy());
     }
+    for (int i = 0; i < tiedInputs.size(); i++) {
+      fields.put("tied." + i, tiedInputs.get(i));
+    }
+    for (int i = 0; i < globalInputs.size(); i++) {
+      fields.put("global." + i, globalInputs.get(i));
+    }
     return ControlRecord.of(KEY_PREFIX + application, VERSION, fields);
   }
 
@@ -139,7 +163,9 @@ public record Manifest(
         numbered(record, "store.").stream().map(prefix -> store(record, prefix)).toList(),
         numbered(record, "obstacle.").stream()
             .map(prefix -> new Obstacle(record.get(prefix), record.get(prefix + ".remedy")))
-            .toList());
+            .toList(),
+        numbered(record, "tied.").stream().map(record::get).toList(),
+        numbered(record, "global.").stream().map(record::get).toList());
   }
 
   private static Source source(ControlRecord record, String prefix) {

@@ -48,7 +48,7 @@ public final class KeystayStreams {
     var settings = new StreamsSettings(properties);
     try (Connection kafka = Connection.open(settings.clientConfig())) {
       var launch = new Launch(topology, settings, kafka);
-      return new Placed(topology, launch.prepare(), clients, launch.basesOfStores());
+      return new Placed(topology, launch.prepare(), launch.adapt(clients), launch.basesOfStores());
     } catch (NoSuchMethodError e) {
       throw Fields.unsupported(e);
     }

@@ -10,6 +10,7 @@ import io.keystay.kafka.internal.Bases;
 import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.ControlTopic;
 import io.keystay.kafka.internal.Copied;
+import io.keystay.kafka.internal.GrowthHistory;
 import io.keystay.kafka.internal.Manifest;
 import io.keystay.kafka.internal.PlacementGuard;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.Properties;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.streams.KafkaClientSupplier;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.errors.MissingSourceTopicException;
 import org.apache.kafka.streams.errors.StreamsException;
@@ -52,6 +54,7 @@ final class Launch {
   /** Returns the settings to run with. */
   Properties prepare() {
     ApplicationRecord.unfinished(kafka, settings.application()).ifPresent(Launch::refuse);
+    kafka.describe(survey.globalInputs()).values().forEach(this::requireNotGrowing);
     var rules = new PlacementGuard.Rules(settings.application(), guardRules());
     Manifest manifest =
         survey.manifest(settings.application(), settings.isolation(), bases::require);
@@ -66,6 +69,11 @@ final class Launch {
     return settings.complete(bases, rules);
   }
 
+  /** Returns the clients to run with. */
+  KafkaClientSupplier adapt(KafkaClientSupplier clients) {
+    return survey.globalInputs().isEmpty() ? clients : new OrderedGlobalRestore(clients);
+  }
+
   /** Returns the base that places each store's keys. */
   Map<String, Base> basesOfStores() {
     Map<String, Base> byStore = new HashMap<>();
@@ -73,6 +81,18 @@ final class Launch {
         .topicsOfStores()
         .forEach((store, sources) -> byStore.put(store, bases.require(sources.iterator().next())));
     return byStore;
+  }
+
+  /**
+   * Once restored, a global store reads all partitions at once, so old values must all be there.
+   */
+  private void requireNotGrowing(TopicDescription topic) {
+    if (GrowthHistory.read(kafka, topic.name()).unfinished(topic.partitions().size()).isPresent()) {
+      throw new StreamsException(
+          "A global store reads "
+              + topic.name()
+              + ", whose growth has not ended. Wait for it, or run it again if it was stopped.");
+    }
   }
 
   private static void refuse(ApplicationRecord growth) {
@@ -87,8 +107,7 @@ final class Launch {
    */
   private Map<String, PlacementGuard.Rule> guardRules() {
     Map<String, PlacementGuard.Rule> rules = new HashMap<>();
-    try (var control = new ControlTopic(kafka)) {
-      kafka.describe(ControlTopic.NAME).ifPresent(control::catchUp);
+    try (var control = ControlTopic.current(kafka)) {
       for (String name : survey.sources().stream().filter(survey::needsGuard).toList()) {
         TopicDescription topic = topics.get(name);
         if (topic != null) {

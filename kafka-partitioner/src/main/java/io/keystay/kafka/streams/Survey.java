@@ -33,6 +33,7 @@ final class Survey {
 
   private final TopologyInternals internals;
   private final List<Node> nodes;
+  private final List<String> globalInputs;
   private final Map<String, Integer> repartitionTopics;
   private final Map<String, StoreInternals> stores;
   private final Map<String, Set<String>> topicsOfSource = new HashMap<>();
@@ -45,6 +46,10 @@ final class Survey {
   Survey(Topology topology, StreamsConfig config, Supplier<Set<String>> clusterTopics) {
     internals = new TopologyInternals(topology, config);
     nodes = topology.describe().subtopologies().stream().flatMap(s -> s.nodes().stream()).toList();
+    globalInputs =
+        topology.describe().globalStores().stream()
+            .flatMap(store -> store.source().topicSet().stream())
+            .toList();
     repartitionTopics = internals.repartitionTopics();
     stores =
         internals.stores().stream()
@@ -63,6 +68,11 @@ final class Survey {
     Set<String> topics = new TreeSet<>();
     topicsOfSource.values().forEach(topics::addAll);
     return topics;
+  }
+
+  /** Returns the topics of global stores, which every instance reads whole. */
+  List<String> globalInputs() {
+    return globalInputs;
   }
 
   boolean isRepartition(String topic) {
@@ -134,7 +144,22 @@ final class Survey {
                 store.isCustom()));
       }
     }
-    return new Manifest(application, isolation, sources, movable, obstacles);
+    return new Manifest(
+        application, isolation, sources, movable, obstacles, tiedInputs(), globalInputs);
+  }
+
+  /** A repartition topic with no count of its own takes that of the topics before it. */
+  private List<String> tiedInputs() {
+    Set<String> tied = new HashSet<>();
+    topicsOfStore.values().forEach(tied::addAll);
+    for (Sink sink : nodes(Sink.class)) {
+      String topic = internals.fullName(sink.topic());
+      if (isRepartition(topic) && repartitionTopics.getOrDefault(topic, 0) == 0) {
+        withAncestors(sink)
+            .forEach(node -> tied.addAll(topicsOfSource.getOrDefault(node.name(), Set.of())));
+      }
+    }
+    return tied.stream().filter(topic -> !isRepartition(topic)).toList();
   }
 
   private Set<String> read(Source source, Supplier<Set<String>> clusterTopics) {

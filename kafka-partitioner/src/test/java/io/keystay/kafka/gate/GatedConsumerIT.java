@@ -137,6 +137,24 @@ class GatedConsumerIT {
   }
 
   @Test
+  void poll_groupDeletedAfterTheGrowthAndStartedAnew_replaysNothing() {
+    subscribe("classic");
+    GrowthPlan plan = topic.plan(topic.growth(3));
+    Runnable waitForProducers =
+        () -> pollUntil("a commit", () -> consumer.committed(Set.of(added)).get(added) != null);
+    plan.execute(LiveTopic.before(LiveTopic.cutStep(plan), waitForProducers));
+    topic.write(3);
+    consumer.close();
+    join(topic.broker.admin().deleteConsumerGroups(List.of(topic.group)).all());
+
+    subscribe("classic");
+
+    List<Entry> fresh = send(topic.moved(2, 3), 3);
+    pollUntil("the new records", () -> received.size() >= fresh.size());
+    assertThat(received).map(record -> Entry.parse(record.value())).isEqualTo(fresh);
+  }
+
+  @Test
   void poll_newGroupFromTheStart_replaysInOrder() {
     topic.write(2);
     topic.grow(3);
@@ -389,6 +407,15 @@ class GatedConsumerIT {
     consumer = new GatedConsumer<>(new Properties(defaults));
 
     assertThat(consumer.groupMetadata().groupId()).isEqualTo(topic.group);
+  }
+
+  @Test
+  void constructor_callsTimeOutSoonerThanRequests_isAcceptedAsByKafka() {
+    config.put("default.api.timeout.ms", "20000");
+
+    consumer = new GatedConsumer<>(config);
+
+    assertThat(consumer.partitionsFor(topic.name)).hasSize(2);
   }
 
   @Test

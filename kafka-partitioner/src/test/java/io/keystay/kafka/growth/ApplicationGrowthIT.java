@@ -16,6 +16,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
+import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.GrowthHistory;
 import io.keystay.kafka.streams.TestApplication;
 import java.io.File;
@@ -27,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.utils.Bytes;
@@ -162,6 +164,34 @@ class ApplicationGrowthIT extends ApplicationFixture {
     assertThat(texts).isEqualTo(forEachKey(i -> "ab")).isEqualTo(regrouped);
   }
 
+  /** An at-least-once application restores the rows of an aborted transaction too. */
+  @Test
+  void execute_killedInsideATransactionAndRunAgain_isExact() {
+    Map<String, String> records = new HashMap<>();
+    IntStream.range(0, 4_000).forEach(i -> records.put(key(i), "a"));
+    app.send(input, ZERO, records);
+    app.run();
+    var copies = Connection.partitions(app.id() + "-texts-changelog", 6).subList(4, 6);
+    var killer =
+        new GrowthListener() {
+          @Override
+          public void onProgress(long done, long total, String unit) {
+            if (unit.equals("rows") && done < total) {
+              app.until(
+                  "copies in the log", () -> !app.kafka().endOffsets(copies).containsValue(0L));
+              throw new CancellationException();
+            }
+          }
+        };
+    assertThatThrownBy(() -> plan(to(6)).execute(killer)).isInstanceOf(CancellationException.class);
+
+    execute(to(6));
+
+    app.send(input, ZERO, records);
+    app.run();
+    assertThat(texts).hasSameSizeAs(records).allSatisfy((k, v) -> assertThat(v).isEqualTo("aa"));
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"Move the rows", "Grow input", "Check the inputs"})
   void execute_producerWritesDuringTheMove_isDetectedAndCanBeMended(String when) {
@@ -201,26 +231,6 @@ class ApplicationGrowthIT extends ApplicationFixture {
     process("c");
 
     assertThat(texts).isEqualTo(forEachKey(i -> moves(i, 4, 6) ? "abc" : "ac"));
-  }
-
-  @Test
-  void execute_twoApplicationsOnOneInput_growOneAfterTheOther() {
-    Map<String, String> others = new ConcurrentHashMap<>();
-    try (var other = new TestApplication(broker.clientConfig(), "other." + app.id(), directory)) {
-      other.topology(builder -> concatenate(builder.stream(input), "texts", others)).reading(input);
-      process("a");
-      other.run();
-      assertRefused(to(6), other.id(), "--allow-ungated");
-
-      GrowthPlan plan = plan(to(6).allowingUngated(Set.of(other.id())));
-      plan.execute(GrowthListener.NONE);
-      execute(ApplicationGrowth.of(other.id(), 6));
-      process("b");
-      other.run();
-
-      assertThat(plan.notes()).anyMatch(note -> note.contains(other.id()));
-    }
-    assertThat(texts).isEqualTo(forEachKey(i -> "ab")).isEqualTo(others);
   }
 
   @ParameterizedTest

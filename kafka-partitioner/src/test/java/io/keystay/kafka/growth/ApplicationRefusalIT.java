@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import io.keystay.kafka.Base;
 import io.keystay.kafka.internal.Connection;
 import io.keystay.testkit.Broker;
 import java.util.HashMap;
@@ -23,6 +24,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Joined;
 import org.apache.kafka.streams.kstream.KStream;
@@ -31,10 +33,12 @@ import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Repartitioned;
 import org.apache.kafka.streams.kstream.TimeWindows;
 import org.apache.kafka.streams.kstream.WindowedSerdes;
+import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.Stores;
+import org.apache.kafka.streams.state.internals.AbstractStoreBuilder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,6 +65,17 @@ class ApplicationRefusalIT extends ApplicationFixture {
 
     assertRefused(to(3), "Ask for 4 to");
     assertRefused(to(Integer.MAX_VALUE), "Ask for 4 to");
+  }
+
+  @Test
+  void plan_inputHasGrownWithAnotherBase_isRefused() {
+    TopicGrowth.of(input, Base.of(4), 5)
+        .waitingFor(ZERO)
+        .plan(broker.clientConfig())
+        .execute(GrowthListener.NONE);
+    publishManifest();
+
+    assertRefused(to(6), "has grown before with base 4");
   }
 
   @Test
@@ -125,6 +140,14 @@ class ApplicationRefusalIT extends ApplicationFixture {
               .count();
           var windowed = WindowedSerdes.sessionWindowedSerdeFrom(String.class);
           builder.stream(windows, Consumed.with(windowed, Serdes.String())).groupByKey().count();
+          builder.addStateStore(new BareStoreBuilder());
+          stream.process(
+              () ->
+                  new ContextualProcessor<String, String, Void, Void>() {
+                    @Override
+                    public void process(Record<String, String> record) {}
+                  },
+              "bare");
           builder.stream(Pattern.compile(matched + ".*")).foreach((key, value) -> {});
         });
     publishManifest();
@@ -134,6 +157,7 @@ class ApplicationRefusalIT extends ApplicationFixture {
         "'versions' is versioned",
         "grace period",
         "'unlogged' has no changelog",
+        "whose changelog Keystay cannot read",
         "own StreamPartitioner",
         "has windowed keys",
         "subscribes to the pattern");
@@ -166,8 +190,12 @@ class ApplicationRefusalIT extends ApplicationFixture {
   }
 
   @Test
-  void plan_customStoreWithTooFewKeysToTell_isRefused() {
+  void plan_customStoreWithTooFewLiveKeysToTell_isRefused() {
     useCustomStore(key -> key);
+    app.send(input, "a");
+    Map<String, String> deletes = new HashMap<>();
+    forEachKey(i -> "").keySet().forEach(key -> deletes.put(key, null));
+    app.send(input, ZERO, deletes);
     app.send(input, ZERO, Map.of("lone", "a"));
     app.run();
 
@@ -208,6 +236,18 @@ class ApplicationRefusalIT extends ApplicationFixture {
     Broker.join(broker.admin().alterConsumerGroupOffsets(app.id(), start).all());
 
     assertRefused(to(6).resendingMisplaced(), "from before it grew");
+  }
+
+  /** Builds a store without the layers that Kafka's own builders put around it. */
+  private static final class BareStoreBuilder extends AbstractStoreBuilder<Void, Void, StateStore> {
+    BareStoreBuilder() {
+      super("bare", null, null, Time.SYSTEM);
+    }
+
+    @Override
+    public StateStore build() {
+      return Stores.inMemoryKeyValueStore(name()).get();
+    }
   }
 
   private void expireFirstRow(String store) {

@@ -37,6 +37,7 @@ import org.apache.kafka.streams.kstream.WindowedSerdes;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.SessionStore;
 import org.apache.kafka.streams.state.Stores;
 import org.apache.kafka.streams.state.WindowStore;
 
@@ -100,7 +101,8 @@ final class EveryStore {
   void assertExact() {
     IntFunction<Object> count = i -> rounds + 1 - i % 2;
     Map<String, IntFunction<Object>> expected = new HashMap<>();
-    for (String name : new String[] {"count", "custom", "window", "session", "sliding"}) {
+    for (String name :
+        new String[] {"count", "custom", "window", "session", "final-session", "sliding"}) {
       expected.put(name, count);
     }
     for (String name : new String[] {"suppress", "suppress-window", "suppress-session", "final"}) {
@@ -165,6 +167,14 @@ final class EveryStore {
         grouped.windowedBy(SessionWindows.ofInactivityGapWithNoGrace(ofMinutes(1))).count();
     sessions.toStream().foreach(last("session"));
     sessions.suppress(untilWindowCloses(unbounded())).toStream().foreach(all("suppress-session"));
+    grouped
+        .windowedBy(SessionWindows.ofInactivityGapWithNoGrace(ofMinutes(1)))
+        .emitStrategy(EmitStrategy.onWindowClose())
+        .count(
+            Materialized.<String, Long, SessionStore<Bytes, byte[]>>as("final-session")
+                .withRetention(ofHours(12)))
+        .toStream()
+        .foreach(all("final-session"));
     grouped
         .windowedBy(SlidingWindows.ofTimeDifferenceWithNoGrace(ofMinutes(10)))
         .count()

@@ -8,6 +8,9 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.internal.Connection;
 import io.keystay.kafka.internal.KeyLayout;
+import io.keystay.kafka.internal.LogSearch;
+import io.keystay.kafka.internal.LogSearch.Stretch;
+import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,10 +18,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -124,6 +131,52 @@ class StateMoverIT {
     StateMover.moveValues(kafka, topic, 2, TO, GrowthListener.NONE);
 
     assertEachValueIsOnlyAtHome();
+  }
+
+  /** By default, consumers read the copies of an aborted transaction too. */
+  @Test
+  void moveValues_keyDeletedBeforeAnAbortedCopy_staysDeleted() {
+    String key = moved.stream().filter(expected::containsKey).findFirst().orElseThrow();
+    var deleter =
+        new GrowthListener() {
+          @Override
+          public void onProgress(long done, long total, String unit) {
+            if (unit.equals("offsets") && expected.containsKey(key)) {
+              write(FROM, key, null);
+              producer.flush();
+            }
+          }
+        };
+    assertThatThrownBy(() -> StateMover.moveValues(kafka, topic, 2, TO, deleter))
+        .hasMessageContaining("during the move");
+
+    StateMover.moveValues(kafka, topic, 2, TO, GrowthListener.NONE);
+
+    assertEachValueIsOnlyAtHome();
+    var home = new TopicPartition(topic, TO.partitionOf(key.getBytes(UTF_8)));
+    List<Boolean> deletes = new ArrayList<>();
+    try (var reader = kafka.consumer(Map.of("isolation.level", "read_uncommitted"))) {
+      var all = new Stretch(home, 0, kafka.endOffsets(List.of(home)).get(home));
+      LogSearch.find(
+          reader,
+          List.of(all),
+          r -> new String(r.key(), UTF_8).equals(key) && !deletes.add(r.value() == null));
+    }
+    assertThat(deletes).containsExactly(false, true);
+  }
+
+  @Test
+  void checkValues_topicRejectsOldTimestamps_isRefused() {
+    var limit = new ConfigEntry("message.timestamp.before.max.ms", "3600000");
+    var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    var change = List.of(new AlterConfigOp(limit, AlterConfigOp.OpType.SET));
+    Broker.join(broker.admin().incrementalAlterConfigs(Map.of(resource, change)).all());
+    Await.until(
+        "the limit", () -> kafka.settings(topic).get(limit.name()).value().equals(limit.value()));
+
+    assertThatThrownBy(() -> StateMover.checkValues(kafka, topic, 2, TO))
+        .isInstanceOf(GrowthRefusedException.class)
+        .hasMessageContaining(limit.name());
   }
 
   @Test

@@ -60,7 +60,7 @@ class TopicGrowthIT {
             .toList();
     assertThat(history()).hasSize(1);
     assertThat(history().get(0).cut()).isEqualTo(ends);
-    assertThat(history().get(0).groups()).containsExactly(topic.group);
+    assertThat(history().get(0).groups()).as("the group has commits instead").isEmpty();
     assertThat(kafka.partitionCount(topic.name)).isEqualTo(5);
     assertThat(kafka.committed(topic.group).get(new TopicPartition(topic.name, 4)).offset())
         .isZero();

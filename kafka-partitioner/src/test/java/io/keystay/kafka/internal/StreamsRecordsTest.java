@@ -38,7 +38,9 @@ class StreamsRecordsTest {
                   false),
               new Store(
                   "seen", "shop-seen-changelog", KeyLayout.PLAIN, List.of("views"), 0, 0, true)),
-          List.of(new Obstacle("Store 'prices' is versioned.", "Reset the application.")));
+          List.of(new Obstacle("Store 'prices' is versioned.", "Reset the application.")),
+          List.of(),
+          List.of());
 
   @Test
   void manifest_ofTheFirstRelease_isReadAndWritten() throws IOException {
