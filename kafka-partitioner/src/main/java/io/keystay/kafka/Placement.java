@@ -89,7 +89,9 @@ public final class Placement {
       return slot;
     }
     int stock = ((int) hash & MURMUR_BITS) % base;
-    return slot >= base ? slot : stock;
+    // This is slot < base ? stock : slot, without a branch that the CPU cannot predict.
+    int stays = (slot - base) >> 31;
+    return (stock & stays) | (slot & ~stays);
   }
 
   @Override
