@@ -18,7 +18,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** The results of one JMH run: a fresh JVM for each benchmark method, with the same settings. */
+/** The results of one JMH run: fresh JVMs for each benchmark method, with the same settings. */
 public final class Jmh {
   private final Map<String, RunResult> byMethod = new HashMap<>();
 
@@ -43,12 +43,17 @@ public final class Jmh {
             .include(Pattern.quote(benchmarks.getName() + "."))
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.NANOSECONDS)
-            .forks(1)
+            .forks(setup.pick(3, 1))
             .jvm(setup.jdks().get(0).resolve("bin/java").toString())
-            .jvmArgs("-Xms768m", "-Xmx2g", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch")
-            .warmupIterations(setup.pick(5, 2))
+            .jvmArgs(
+                "-Xms768m",
+                "-Xmx2g",
+                "-XX:+UseParallelGC",
+                "-XX:+AlwaysPreTouch",
+                "-Dsun.misc.unsafe.memory.access=allow")
+            .warmupIterations(setup.pick(4, 2))
             .warmupTime(iteration)
-            .measurementIterations(setup.pick(7, 2))
+            .measurementIterations(setup.pick(3, 2))
             .measurementTime(iteration)
             .addProfiler(GCProfiler.class, "churn=false")
             .shouldFailOnError(true)

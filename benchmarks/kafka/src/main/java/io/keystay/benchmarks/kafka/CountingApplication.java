@@ -59,8 +59,8 @@ final class CountingApplication implements AutoCloseable {
   }
 
   /**
-   * Writes the input and counts it. A key's records are adjacent, so the record cache leaves about
-   * one changelog row for each key, as compaction would.
+   * Writes the input and counts it. A key's records are adjacent, so the record cache merges most
+   * of them into one changelog row.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // A lost record fails the check of the counts.
   void build() {

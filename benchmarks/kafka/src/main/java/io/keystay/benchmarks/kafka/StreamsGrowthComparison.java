@@ -57,8 +57,8 @@ public final class StreamsGrowthComparison implements Comparison {
         .paragraph(
             """
             One instance counts %,d keys in RocksDB, on Streams' default settings, and goes from %d \
-            to %d partitions. Each key has had %d records, and the changelog holds about one row for \
-            each. Downtime runs from the stopped application to the restarted one having caught up, \
+            to %d partitions. Each key has had %d records, and the broker has not yet compacted the \
+            changelog. Downtime runs from the stopped application to the restarted one having caught up, \
             and every count is then checked. For Keystay it covers the checks, the move and the \
             restore. The reset deletes the changelog and the local state and rewinds the input, as \
             `kafka-streams-application-reset` does. Each time is the median of %d runs.
@@ -75,12 +75,12 @@ public final class StreamsGrowthComparison implements Comparison {
                 measure(done, Trial::downtime)));
     report.paragraph(
         """
-        Growth restores %s fewer rows than a full restore: each moved key's row, and its tombstone. \
-        This is a reset's best case. Its time rises with the input's history, it needs all of that \
+        Growth restores each moved key's row and its tombstone: %s fewer rows than a fully compacted \
+        changelog holds, which is one for each key. The reset is shown at its best. Its time rises with the input's history, it needs all of that \
         history, and it emits every result again. It also leaves each count in its key's old \
         partition, so the input would first have to be copied or repartitioned, which is not timed.
         """
-            .formatted(Report.times(restored(trials, Arm.RESTORE) / restored(trials, Arm.GROW))));
+            .formatted(Report.times(keys / restored(trials, Arm.GROW))));
   }
 
   private static Trial restore(CountingApplication app) throws IOException {
