@@ -37,9 +37,10 @@ class KilledProcessesIT {
             cluster.killTaskManager(alive.remove(random.nextInt(alive.size() - 1)));
             cluster.addTaskManagers(1);
           });
+      // Asked now, since a finished job's graph holds all its results and outgrows Flink's RPC.
+      assertThat(job.restores()).isGreaterThan(STEPS / 4);
       job.finish().assertExact();
       assertThat(alive).as("TaskManagers at the end").isNotEqualTo(List.of(0, 1, 2, 3));
-      assertThat(job.restores()).isGreaterThan(STEPS / 4);
     }
   }
 }
