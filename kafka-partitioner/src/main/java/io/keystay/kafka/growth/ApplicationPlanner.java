@@ -44,7 +44,11 @@ final class ApplicationPlanner {
     requireTopics();
     requirePossibleCounts();
     boolean grows = application.topics().keySet().stream().anyMatch(t -> application.count(t) < to);
-    if (!grows && !application.resumed() && !request.resends) {
+    List<InputGrowth> inputs = inputs();
+    if (!grows
+        && !application.resumed()
+        && !request.resends
+        && inputs.stream().noneMatch(input -> input.hasMovedValuesAhead(kafka))) {
       String summary =
           "Application '%s' has %s partitions already.".formatted(application.id(), to);
       return GrowthPlan.builder(clientConfig, summary).build();
@@ -53,7 +57,6 @@ final class ApplicationPlanner {
     application.requireStopped(kafka);
 
     GrowthPlan.Builder plan = GrowthPlan.builder(clientConfig, summary());
-    List<InputGrowth> inputs = inputs();
     var steps = new ApplicationSteps(request, application, grows, plan);
     try (var backlog = Backlog.asPlanned(kafka, application)) {
       checkBacklog(backlog, steps, inputs);

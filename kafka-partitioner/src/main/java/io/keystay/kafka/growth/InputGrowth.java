@@ -97,6 +97,18 @@ final class InputGrowth {
         .orElse(0L);
   }
 
+  /**
+   * Returns whether another application's growth has moved the input's values, and this one's
+   * commits have yet to pass them. Until they do, it would take the copies for updates.
+   */
+  boolean hasMovedValuesAhead(Connection kafka) {
+    List<Long> ends = endsOfValues.orElse(List.of());
+    return kafka.committed(application.id()).entrySet().stream()
+        .filter(commit -> commit.getKey().topic().equals(topic))
+        .filter(commit -> commit.getKey().partition() < ends.size())
+        .anyMatch(commit -> commit.getValue().offset() < ends.get(commit.getKey().partition()));
+  }
+
   String topic() {
     return topic;
   }

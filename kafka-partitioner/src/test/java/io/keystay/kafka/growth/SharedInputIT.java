@@ -25,11 +25,14 @@ import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StoreQueryParameters;
 import org.apache.kafka.streams.kstream.KTable;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Repartitioned;
 import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.QueryableStoreTypes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -132,6 +135,35 @@ class SharedInputIT extends ApplicationFixture {
 
     assertThatThrownBy(() -> plan(ApplicationGrowth.of(other.id(), 6).movingValues()))
         .hasMessageContaining("has grown without its values");
+  }
+
+  @Test
+  void execute_bothRestoreFromTheInput_secondDropsItsMovedRowsAndRepeatsNoUpdate() {
+    String names = other.reading(app.input("names", 4, Map.of("cleanup.policy", "compact")));
+    app.set("topology.optimization", "all")
+        .topology(builder -> builder.table(names, Materialized.as("rows")));
+    other
+        .set("topology.optimization", "all")
+        .topology(
+            builder -> {
+              KTable<String, String> table = builder.table(names, Materialized.as("rows"));
+              table.toStream().foreach((key, name) -> others.merge(key, name, String::concat));
+            });
+    app.send(names, "a");
+    app.run();
+    other.run();
+
+    execute(despiteOther().movingValues());
+    execute(ApplicationGrowth.of(other.id(), 6));
+
+    KafkaStreams streams = other.start();
+    other.drain();
+    var rows = StoreQueryParameters.fromNameAndType("rows", QueryableStoreTypes.keyValueStore());
+    try (var all = streams.store(rows).all()) {
+      assertThat(all).toIterable().hasSize(TestApplication.KEYS);
+    }
+    assertThat(others).isEqualTo(forEachKey(i -> "a"));
+    assertThat(plan(ApplicationGrowth.of(other.id(), 6)).steps()).isEmpty();
   }
 
   @Test
