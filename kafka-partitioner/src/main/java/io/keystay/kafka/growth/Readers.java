@@ -18,6 +18,7 @@ import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
+import org.apache.kafka.clients.admin.ListGroupsOptions;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
@@ -115,8 +116,12 @@ final class Readers {
     return state != GroupState.EMPTY && state != GroupState.DEAD;
   }
 
+  /**
+   * A listing asks every broker, and waits to its end for one that has just died. So it is short.
+   */
   private static List<GroupListing> groups(Connection kafka) {
-    return Connection.retrying(() -> await(kafka.admin().listGroups().all())).stream()
+    var options = new ListGroupsOptions().timeoutMs((int) Connection.PATIENCE.toMillis() / 4);
+    return Connection.retrying(() -> await(kafka.admin().listGroups(options).all())).stream()
         .filter(group -> PROTOCOLS.contains(group.protocol()))
         .sorted(Comparator.comparing(GroupListing::groupId))
         .toList();
