@@ -52,7 +52,7 @@ class LiveGrowthSoakIT {
   @Test
   void grow_withKafkasDefaultPartitioner_failsTheCheck() throws IOException {
     try (Soak soak = soak("stock", /* keystay= */ false, "classic")) {
-      soak.run(1);
+      soak.run(GROWTHS);
 
       assertThatThrownBy(soak::check).hasMessageContaining("keys out of order");
     }
