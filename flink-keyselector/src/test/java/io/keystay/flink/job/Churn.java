@@ -1,5 +1,6 @@
 package io.keystay.flink.job;
 
+import io.keystay.testkit.flink.FlinkCluster;
 import java.time.Duration;
 import java.util.Random;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -10,10 +11,7 @@ public final class Churn {
 
   /** Makes the job checkpoint all the time, and survive. */
   public static CheckedJob prepare(CheckedJob job) {
-    return job.withRestarts()
-        .withSmallTables()
-        .set("execution.checkpointing.interval=100ms")
-        .set("pipeline.sources.pause-until-first-checkpoint=true");
+    return job.withRestarts().withSmallTables().set(FlinkCluster.checkpointEvery("100ms"));
   }
 
   /**

@@ -90,8 +90,7 @@ class TwoPhaseRecoveryIT {
       String backend, boolean keystay, boolean unaligned) throws Exception {
     var random = new Random(backend.hashCode());
     Configuration config = config(backend, keystay, unaligned);
-    try (FlinkJob job =
-        submit(FlinkCluster.with(config, "execution.checkpointing.interval=20ms"))) {
+    try (FlinkJob job = submit(FlinkCluster.with(config, FlinkCluster.checkpointEvery("20ms")))) {
       int parallelism = 3;
       for (int fault = 0; fault < 25; fault++) {
         send(random.nextInt(2_000));

@@ -105,6 +105,15 @@ public final class FlinkCluster implements AutoCloseable {
     return config;
   }
 
+  /** Returns the settings for periodic checkpoints, which undo those of {@link #jobConfig}. */
+  public static String[] checkpointEvery(String interval) {
+    return new String[] {
+      "execution.checkpointing.interval=" + interval,
+      "execution.checkpointing.min-pause=0s",
+      "pipeline.sources.pause-until-first-checkpoint=true"
+    };
+  }
+
   /** Returns the folder that holds all of the cluster's files, and is deleted with it. */
   public Path directory() {
     return directory;
@@ -118,8 +127,9 @@ public final class FlinkCluster implements AutoCloseable {
             "pipeline.max-parallelism=128",
             "restart-strategy.type=none",
             "execution.checkpointing.interval=1000d",
-            "execution.checkpointing.min-pause=0s",
-            // Or Flink 2.3 takes a checkpoint as soon as the job starts.
+            // Flink 2.3 takes a job's first checkpoint after this pause, and holds sources till
+            // then.
+            "execution.checkpointing.min-pause=1000d",
             "pipeline.sources.pause-until-first-checkpoint=false",
             "execution.checkpointing.dir=" + RemoteStorage.uriOf(directory.resolve("checkpoints")));
     return with(job, settings);

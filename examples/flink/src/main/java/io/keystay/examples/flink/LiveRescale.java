@@ -59,7 +59,8 @@ public final class LiveRescale {
   }
 
   private Outcome runOn(FlinkCluster cluster) throws Exception {
-    var config = cluster.jobConfig("parallelism.default=4", "execution.checkpointing.interval=1s");
+    var config = cluster.jobConfig(FlinkCluster.checkpointEvery("1s"));
+    config.setString("parallelism.default", "4");
     var env = CustomerTotalsJob.build(config, broker.bootstrapServers(), "orders", "totals");
     try (FlinkJob job = cluster.submit(env)) {
       Restore restore;
