@@ -77,6 +77,12 @@ public final class PartitionComparison implements Comparison {
     }
     report.paragraph(
         """
+        Three limits show. A new topic cannot be faster than XXH3 alone, which placement fixes. With
+        thousands of partitions the table outgrows the core's cache, and its one read waits for
+        memory. And on a skewed stream the CPU cannot predict which records meet a crowded partition.
+        """);
+    report.paragraph(
+        """
         No call allocated more than %s bytes on average. The first call after a topic grows builds
         the new ring:
         """

@@ -49,6 +49,12 @@ public final class SlotLookupComparison implements Comparison {
         row(other, report, 12, shape, HASHES);
       }
     }
+    report.paragraph(
+        """
+        The table read saves a few nanoseconds over JumpBackHash's arithmetic, until the table
+        outgrows the core's cache. The rest is hashing, which dominates from about 30 bytes. There
+        the peer may pick its hash, and Keystay's placement fixes XXH3.
+        """);
     firstLookups(setup, report);
   }
 
