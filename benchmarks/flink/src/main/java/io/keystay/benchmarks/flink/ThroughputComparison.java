@@ -54,6 +54,7 @@ public final class ThroughputComparison implements Comparison {
             Map.of("backend", backend, "keystay", keystay),
             options ->
                 options
+                    .forks(1)
                     .jvmArgsAppend("-Dorg.slf4j.simpleLogger.defaultLogLevel=off")
                     .warmupTime(TimeValue.milliseconds(setup.pick(800, 100)))
                     .measurementTime(TimeValue.milliseconds(setup.pick(400, 100))));
