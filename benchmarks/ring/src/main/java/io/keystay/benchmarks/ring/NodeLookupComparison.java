@@ -97,7 +97,7 @@ public final class NodeLookupComparison implements Comparison {
     report.paragraph(
         """
         Two limits show. On long keys nearly all the time is reading and hashing the key, which placement
-        fixes. From about 100 nodes the table outgrows the core's cache, and its one read waits for
+        fixes. With hundreds of nodes the table outgrows the CPU's caches, and its one read waits for
         memory. Fewer points a node shrink it, and `byte[]` keys save encoding the text.
         """);
     report.table("other set-ups, " + setup.jdkName(), "ns");
