@@ -33,11 +33,11 @@ public final class RescaleComparison implements Comparison {
     }
 
     double megabytes() {
-      return Measurement.of(all.stream().map(Trial::megabytes).toList()).value();
+      return Measurement.of(all, Trial::megabytes).value();
     }
 
     Measurement seconds() {
-      return Measurement.of(all.stream().map(Trial::seconds).toList());
+      return Measurement.of(all, Trial::seconds);
     }
   }
 

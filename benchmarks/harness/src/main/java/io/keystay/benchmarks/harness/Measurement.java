@@ -1,6 +1,7 @@
 package io.keystay.benchmarks.harness;
 
 import java.util.Collection;
+import java.util.function.ToDoubleFunction;
 
 /**
  * A figure and how far it can be trusted.
@@ -15,6 +16,11 @@ public record Measurement(double value, double error) {
     int last = sorted.length - 1;
     double median = (sorted[last / 2] + sorted[(last + 1) / 2]) / 2;
     return new Measurement(median, (sorted[last - last / 4] - sorted[last / 4]) / 2);
+  }
+
+  /** Summarizes one figure of repeated trials. */
+  public static <T> Measurement of(Collection<T> trials, ToDoubleFunction<T> figure) {
+    return of(trials.stream().map(figure::applyAsDouble).toList());
   }
 
   /** Returns this figure divided by a number. */

@@ -17,7 +17,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.ToDoubleFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** How long records are delayed while a live topic grows. */
@@ -84,11 +83,11 @@ public final class MovedKeysWaitComparison implements Comparison {
       List<Trial> done = trials.getOrDefault(arm, List.of());
       report.row(
           arm.name,
-          Report.percent(measure(done, Trial::movedShare).value()),
-          measure(done, trial -> trial.longestDelay(true)),
-          measure(done, trial -> trial.longestDelay(false)),
-          Report.percent(measure(done, Trial::shareThatChangedConsumer).value()),
-          Math.round(measure(done, Trial::unmovedThatChangedConsumer).value()));
+          Report.percent(Measurement.of(done, Trial::movedShare).value()),
+          Measurement.of(done, trial -> trial.longestDelay(true)),
+          Measurement.of(done, trial -> trial.longestDelay(false)),
+          Report.percent(Measurement.of(done, Trial::shareThatChangedConsumer).value()),
+          Math.round(Measurement.of(done, Trial::unmovedThatChangedConsumer).value()));
     }
     report.paragraph(
         """
@@ -97,10 +96,6 @@ public final class MovedKeysWaitComparison implements Comparison {
         waits for the rest of the growth's wait, and then for its group's next commit. With the \
         default wait, which suits producers on Kafka's defaults, that is up to 7 minutes.
         """);
-  }
-
-  private static Measurement measure(List<Trial> trials, ToDoubleFunction<Trial> figure) {
-    return Measurement.of(trials.stream().map(figure::applyAsDouble).toList());
   }
 
   /** What became of one key. */

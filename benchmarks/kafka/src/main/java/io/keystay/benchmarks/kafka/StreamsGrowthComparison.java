@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToDoubleFunction;
 
 /** What it costs a stateful Kafka Streams application to gain a partition. */
 public final class StreamsGrowthComparison implements Comparison {
@@ -71,8 +70,8 @@ public final class StreamsGrowthComparison implements Comparison {
                 arm.label,
                 done.get(0).restored(),
                 done.get(0).reprocessed(),
-                arm == Arm.RESTORE ? "" : measure(done, Trial::tool),
-                measure(done, Trial::downtime)));
+                arm == Arm.RESTORE ? "" : Measurement.of(done, Trial::tool),
+                Measurement.of(done, Trial::downtime)));
     report.paragraph(
         """
         Growth restores each moved key's row and its tombstone: %s fewer rows than a fully compacted \
@@ -111,10 +110,6 @@ public final class StreamsGrowthComparison implements Comparison {
   }
 
   private static double restored(Map<Arm, List<Trial>> trials, Arm arm) {
-    return measure(trials.getOrDefault(arm, List.of()), Trial::restored).value();
-  }
-
-  private static Measurement measure(List<Trial> trials, ToDoubleFunction<Trial> figure) {
-    return Measurement.of(trials.stream().map(figure::applyAsDouble).toList());
+    return Measurement.of(trials.getOrDefault(arm, List.of()), Trial::restored).value();
   }
 }
