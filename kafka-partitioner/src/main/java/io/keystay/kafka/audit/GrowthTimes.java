@@ -1,6 +1,7 @@
 package io.keystay.kafka.audit;
 
-import java.time.Duration;
+import static io.keystay.kafka.internal.Connection.STALE_METADATA;
+
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
@@ -13,9 +14,6 @@ import java.util.function.Predicate;
  * record that came before a growth.
  */
 final class GrowthTimes {
-  /** How long a producer on Kafka's defaults can go on using the count from before a growth. */
-  private static final Duration STALE_METADATA = Duration.ofMinutes(7);
-
   private static final long NEVER = Long.MAX_VALUE;
 
   private final TopicSample sample;

@@ -22,7 +22,7 @@ import java.util.Set;
  */
 public final class TopicGrowth {
   /** Kafka's defaults for {@code metadata.max.age.ms} and {@code delivery.timeout.ms}, added. */
-  public static final Duration DEFAULT_WAIT = Duration.ofMinutes(7);
+  public static final Duration DEFAULT_WAIT = Connection.STALE_METADATA;
 
   final String topic;
   final Base base;

@@ -45,6 +45,9 @@ public final class Connection implements AutoCloseable {
   /** How long a request may keep failing: the default of Kafka's own clients. */
   public static final Duration PATIENCE = Duration.ofMinutes(1);
 
+  /** How long a producer on Kafka's defaults can go on using the count from before a growth. */
+  public static final Duration STALE_METADATA = Duration.ofMinutes(7);
+
   private static final Duration BACKOFF = Duration.ofMillis(50);
 
   private final Map<String, Object> config = new HashMap<>();

@@ -7,7 +7,9 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.KafkaException;
@@ -87,5 +89,25 @@ public record ControlRecord(String key, Map<String, String> fields) {
           "The record %s in %s lacks the field %s.".formatted(key, ControlTopic.NAME, name));
     }
     return value;
+  }
+
+  /** Returns the names of a list's fields, which are the prefix and a number from zero. */
+  List<String> numbered(String prefix) {
+    List<String> names = new ArrayList<>();
+    while (fields.containsKey(prefix + names.size())) {
+      names.add(prefix + names.size());
+    }
+    return names;
+  }
+
+  /** Returns the values that {@link #putList} wrote. */
+  List<String> list(String prefix) {
+    return numbered(prefix).stream().map(this::get).toList();
+  }
+
+  static void putList(Map<String, String> fields, String prefix, List<String> values) {
+    for (int i = 0; i < values.size(); i++) {
+      fields.put(prefix + i, values.get(i));
+    }
   }
 }

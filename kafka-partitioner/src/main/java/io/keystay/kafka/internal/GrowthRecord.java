@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -85,18 +84,13 @@ public record GrowthRecord(
     if (hasCut()) {
       fields.put("cut", cut.stream().map(String::valueOf).collect(joining(",")));
     }
-    for (int i = 0; i < groups.size(); i++) {
-      fields.put("group." + i, groups.get(i));
-    }
+    ControlRecord.putList(fields, "group.", groups);
     return ControlRecord.of(keyPrefix(topic) + from, VERSION, fields);
   }
 
   public static GrowthRecord of(ControlRecord record) {
     Map<String, String> fields = record.requireVersionAtMost(VERSION).fields();
-    List<String> groups = new ArrayList<>();
-    while (fields.containsKey("group." + groups.size())) {
-      groups.add(record.get("group." + groups.size()));
-    }
+    List<String> groups = record.list("group.");
     return new GrowthRecord(
         record.get("topic"),
         record.get("topic.id"),

@@ -3,7 +3,6 @@ package io.keystay.kafka.internal;
 import static java.util.Comparator.comparing;
 
 import io.keystay.kafka.Base;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -145,12 +144,8 @@ public record Manifest(
       fields.put("obstacle." + i, obstacles.get(i).reason());
       fields.put("obstacle." + i + ".remedy", obstacles.get(i).remedy());
     }
-    for (int i = 0; i < tiedInputs.size(); i++) {
-      fields.put("tied." + i, tiedInputs.get(i));
-    }
-    for (int i = 0; i < globalInputs.size(); i++) {
-      fields.put("global." + i, globalInputs.get(i));
-    }
+    ControlRecord.putList(fields, "tied.", tiedInputs);
+    ControlRecord.putList(fields, "global.", globalInputs);
     return ControlRecord.of(KEY_PREFIX + application, VERSION, fields);
   }
 
@@ -159,13 +154,13 @@ public record Manifest(
     return new Manifest(
         record.get("application"),
         record.get("isolation"),
-        numbered(record, "source.").stream().map(prefix -> source(record, prefix)).toList(),
-        numbered(record, "store.").stream().map(prefix -> store(record, prefix)).toList(),
-        numbered(record, "obstacle.").stream()
+        record.numbered("source.").stream().map(prefix -> source(record, prefix)).toList(),
+        record.numbered("store.").stream().map(prefix -> store(record, prefix)).toList(),
+        record.numbered("obstacle.").stream()
             .map(prefix -> new Obstacle(record.get(prefix), record.get(prefix + ".remedy")))
             .toList(),
-        numbered(record, "tied.").stream().map(record::get).toList(),
-        numbered(record, "global.").stream().map(record::get).toList());
+        record.list("tied."),
+        record.list("global."));
   }
 
   private static Source source(ControlRecord record, String prefix) {
@@ -185,13 +180,5 @@ public record Manifest(
         Long.parseLong(record.get(prefix + ".window.ms")),
         Long.parseLong(record.get(prefix + ".retention.ms")),
         Boolean.parseBoolean(record.get(prefix + ".custom")));
-  }
-
-  private static List<String> numbered(ControlRecord record, String prefix) {
-    List<String> names = new ArrayList<>();
-    while (record.fields().containsKey(prefix + names.size())) {
-      names.add(prefix + names.size());
-    }
-    return names;
   }
 }

@@ -45,9 +45,10 @@ final class Survey {
   /** The cluster's topics are asked for only if the topology subscribes to a pattern. */
   Survey(Topology topology, StreamsConfig config, Supplier<Set<String>> clusterTopics) {
     internals = new TopologyInternals(topology, config);
-    nodes = topology.describe().subtopologies().stream().flatMap(s -> s.nodes().stream()).toList();
+    var description = topology.describe();
+    nodes = description.subtopologies().stream().flatMap(s -> s.nodes().stream()).toList();
     globalInputs =
-        topology.describe().globalStores().stream()
+        description.globalStores().stream()
             .flatMap(store -> store.source().topicSet().stream())
             .toList();
     repartitionTopics = internals.repartitionTopics();
