@@ -57,11 +57,17 @@ public final class BoundedLoad {
     return new BoundedLoad(ring.circle(), weights, factor, clock);
   }
 
-  private static void checkFactor(double factor) {
+  /**
+   * Returns the factor, so that a setting can be checked before any router is built.
+   *
+   * @throws IllegalArgumentException unless the factor is finite and above 1
+   */
+  public static double checkFactor(double factor) {
     if (!(factor > 1 && Double.isFinite(factor))) {
       throw new IllegalArgumentException(
           "The load factor must be finite and above 1, not " + factor);
     }
+    return factor;
   }
 
   /** Returns the slot for one record of the key, and counts the record. */

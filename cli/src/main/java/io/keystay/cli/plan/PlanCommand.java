@@ -173,8 +173,10 @@ public final class PlanCommand implements Runnable {
     if (broker.isPresent() && topic == null) {
       throw misuse("Missing required option: '--topic=NAME'");
     }
-    if (!(loadFactor > 1 && Double.isFinite(loadFactor))) {
-      throw misuse("--load-factor must be finite and above 1");
+    try {
+      BoundedLoad.checkFactor(loadFactor);
+    } catch (IllegalArgumentException e) {
+      throw misuse("--load-factor: " + e.getMessage());
     }
     if (from != null) {
       growthFrom(from);
