@@ -54,7 +54,7 @@ class DependenciesTest {
   void partitioner_usesNoKafkaInternals() {
     noClasses()
         .that()
-        .resideInAnyPackage("io.keystay.kafka", "io.keystay.kafka.internal")
+        .resideInAnyPackage("io.keystay.kafka", "io.keystay.kafka.internal..")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.apache.kafka..internals..")

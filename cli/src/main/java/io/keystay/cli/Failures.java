@@ -2,7 +2,8 @@ package io.keystay.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.growth.GrowthRefusedException;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -43,6 +44,9 @@ public final class Failures {
             || failure instanceof UncheckedIOException;
     if (wrapper && failure.getCause() != null) {
       return describe(failure.getCause());
+    }
+    if (failure instanceof GrowthRefusedException refusal && !refusal.options().isEmpty()) {
+      return message(refusal) + " See " + String.join(" and ", Flags.of(refusal.options())) + ".";
     }
     return failure instanceof OutOfMemoryError
         ? "Out of memory. Give Java a larger heap, as in 'java -Xmx1g -jar keystay.jar'."

@@ -1,6 +1,6 @@
 package io.keystay.cli;
 
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.IOException;
 import java.time.Duration;
 import me.tongfei.progressbar.ConsoleProgressBarConsumer;

@@ -3,7 +3,7 @@ package io.keystay.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keystay.kafka.KeystayPartitioner;
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.testkit.Broker;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ public final class Topics {
               .map(key -> key == null ? null : key.getBytes(UTF_8))
               .map(key -> producer.send(new ProducerRecord<>(topic, key, new byte[1])))
               .toList();
-      return sent.stream().mapToInt(record -> Connection.await(record).partition()).toArray();
+      return sent.stream().mapToInt(record -> Blocking.await(record).partition()).toArray();
     }
   }
 

@@ -1,5 +1,6 @@
 package io.keystay.kafka;
 
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,12 @@ import org.jspecify.annotations.Nullable;
 public final class Base {
   /** The base of a topic that only Keystay has written. */
   public static final Base NEW = new Base(0);
+
+  /**
+   * The base of a topic that stays on Kafka's default placement at every partition count. Nearly
+   * all its keys move when it grows.
+   */
+  public static final Base DEFAULT = new Base(-1);
 
   private final int partitions;
 
@@ -25,14 +32,18 @@ public final class Base {
   }
 
   /**
-   * Reads {@code new} or a partition count.
+   * Reads {@code new}, {@code default} or a partition count.
    *
-   * @throws IllegalArgumentException if the text is neither
+   * @throws IllegalArgumentException if the text is none of them
    */
   public static Base parse(String text) {
     String word = text.strip();
     try {
-      return word.equalsIgnoreCase("new") ? NEW : of(Integer.parseInt(word));
+      return switch (word.toLowerCase(Locale.ROOT)) {
+        case "new" -> NEW;
+        case "default" -> DEFAULT;
+        default -> of(Integer.parseInt(word));
+      };
     } catch (NumberFormatException e) {
       throw notABase(word);
     }
@@ -43,9 +54,14 @@ public final class Base {
     return partitions == 0;
   }
 
-  /** Returns the partition count at adoption, or zero for a new topic. */
+  /** Returns whether the topic stays on Kafka's default placement. */
+  public boolean isDefault() {
+    return partitions < 0;
+  }
+
+  /** Returns the partition count at adoption, or zero for {@link #NEW} and {@link #DEFAULT}. */
   public int partitions() {
-    return partitions;
+    return Math.max(0, partitions);
   }
 
   @Override
@@ -61,11 +77,11 @@ public final class Base {
   /** Returns the text that {@link #parse} reads. */
   @Override
   public String toString() {
-    return isNew() ? "new" : String.valueOf(partitions);
+    return isNew() ? "new" : isDefault() ? "default" : String.valueOf(partitions);
   }
 
   private static IllegalArgumentException notABase(String text) {
     return new IllegalArgumentException(
-        "A base is 'new' or a partition count of 1 or more, not '" + text + "'");
+        "A base is 'new', 'default' or a partition count of 1 or more, not '" + text + "'");
   }
 }

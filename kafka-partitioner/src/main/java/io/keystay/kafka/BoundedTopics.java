@@ -1,38 +1,22 @@
 package io.keystay.kafka;
 
-import io.keystay.kafka.internal.BoundedPlacement;
-import io.keystay.kafka.internal.BoundedTopicMXBean;
+import io.keystay.kafka.internal.client.JmxBeans;
+import io.keystay.kafka.internal.producer.BoundedTopicMXBean;
 import io.keystay.ring.BoundedLoad;
-import java.lang.management.ManagementFactory;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import javax.management.InstanceAlreadyExistsException;
-import javax.management.JMException;
-import javax.management.MBeanServer;
-import javax.management.ObjectName;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The load of a producer's bounded topics, which must outlive metadata refreshes, and its metrics.
  * Thread-safe.
- *
- * <p>The metrics go straight to JMX. Kafka's own way in, {@code Monitorable}, came with 4.1, and a
- * class that implements it cannot load on older clients.
  */
 final class BoundedTopics implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(KeystayPartitioner.class);
-
-  private final String clientId;
+  private final JmxBeans beans;
   private final double factor;
   private final Map<String, Topic> topics = new HashMap<>();
-  private final List<ObjectName> registered = new ArrayList<>();
-  private boolean closed;
 
   BoundedTopics(String clientId, double factor) {
-    this.clientId = clientId.matches("[a-zA-Z0-9._-]*") ? clientId : ObjectName.quote(clientId);
+    this.beans = new JmxBeans(clientId);
     this.factor = factor;
   }
 
@@ -42,39 +26,14 @@ final class BoundedTopics implements AutoCloseable {
     if (topic == null) {
       topic = new Topic(new BoundedPlacement(placement, factor));
       topics.put(name, topic);
-      register(name, topic);
+      beans.register("bounded-topic", name, topic);
     }
     return topic.router(placement);
   }
 
   @Override
-  public synchronized void close() {
-    closed = true;
-    for (ObjectName name : registered) {
-      try {
-        ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
-      } catch (JMException e) {
-        log.warn("Could not remove the metrics {}", name, e);
-      }
-    }
-    registered.clear();
-  }
-
-  private void register(String topic, BoundedTopicMXBean metrics) {
-    MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-    String name = "io.keystay.kafka:type=bounded-topic,client-id=" + clientId + ",topic=" + topic;
-    for (int instance = 1; !closed; instance++) {
-      try {
-        var objectName = new ObjectName(instance == 1 ? name : name + ",instance=" + instance);
-        registered.add(server.registerMBean(metrics, objectName).getObjectName());
-        return;
-      } catch (InstanceAlreadyExistsException e) {
-        log.debug("Another producer in this JVM has the client id {}", clientId);
-      } catch (JMException e) {
-        log.warn("Could not publish the metrics {}", name, e);
-        return;
-      }
-    }
+  public void close() {
+    beans.close();
   }
 
   private final class Topic implements BoundedTopicMXBean {

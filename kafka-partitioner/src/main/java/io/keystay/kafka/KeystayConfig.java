@@ -1,6 +1,5 @@
 package io.keystay.kafka;
 
-import io.keystay.kafka.internal.Bases;
 import io.keystay.ring.BoundedLoad;
 import java.util.HashMap;
 import java.util.List;
@@ -21,9 +20,10 @@ public final class KeystayConfig {
   public static final String BASE_PARTITIONS_CONFIG = "keystay.base.partitions";
 
   private static final String BASE_PARTITIONS_DOC =
-      "For each topic, `new` if it has never held data, or else its partition count when Keystay was"
-          + " switched on: `orders:12, clicks-*:6, *:new`. A name beats a prefix and a longer prefix"
-          + " beats a shorter. A base with no name covers every topic. Never change a topic's base.";
+      "For each topic, `new` if it has never held data, its partition count when Keystay was"
+          + " switched on, or `default` to leave it on Kafka's placement: `orders:12, clicks-*:new,"
+          + " *:default`. A name beats a prefix and a longer prefix beats a shorter. A base with no"
+          + " name covers every topic. Never change a topic's base.";
 
   /** <code>keystay.bounded.topics</code> */
   public static final String BOUNDED_TOPICS_CONFIG = "keystay.bounded.topics";
@@ -40,7 +40,10 @@ public final class KeystayConfig {
 
   private static final Pattern TOPIC_NAME = Pattern.compile("[a-zA-Z0-9._-]+");
   private static final Pattern STREAMS_TOPIC = Pattern.compile(".*-(repartition|changelog)");
-  private static final Pattern OUR_SETTINGS = Pattern.compile("keystay\\.(base|bounded).*");
+
+  /** Leaves out the settings of Keystay's other parts, which a service may give to all clients. */
+  private static final Pattern OUR_SETTINGS =
+      Pattern.compile("keystay\\.(?!(gate|internal)\\.).*", Pattern.CASE_INSENSITIVE);
 
   private final Bases bases;
   private final Set<String> boundedTopics;
@@ -154,8 +157,10 @@ public final class KeystayConfig {
   }
 
   private static void checkLoadFactor(String name, @Nullable Object value) {
-    if (!(value instanceof Double factor && factor > 1 && Double.isFinite(factor))) {
-      throw new ConfigException(name, value, "The factor must be finite and above 1");
+    try {
+      BoundedLoad.checkFactor(value instanceof Double factor ? factor : Double.NaN);
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(name, value, e.getMessage());
     }
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * partitioner.class=io.keystay.kafka.KeystayPartitioner
- * keystay.base.partitions=orders:12, *:new
+ * keystay.base.partitions=orders:12, *:default
  * </pre>
  *
  * <p>A key's partition depends on its bytes, the topic's partition count and the topic's {@link

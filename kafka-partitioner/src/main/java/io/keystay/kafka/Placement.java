@@ -27,12 +27,16 @@ public final class Placement {
   }
 
   /**
-   * Returns the placement of a topic.
+   * Returns the placement of a topic. With {@link Base#DEFAULT} that is {@link #stock}, whose base
+   * is its partition count.
    *
    * @throws IllegalArgumentException if the topic has fewer partitions than its base, or more than
    *     {@link SlotRing#MAX_SLOTS}
    */
   public static Placement of(Base base, int partitions) {
+    if (base.isDefault() && partitions > 0) {
+      return new Placement(partitions, partitions);
+    }
     if (partitions < 1 || partitions > SlotRing.MAX_SLOTS) {
       throw new IllegalArgumentException(
           "Keystay places keys in 1 to " + SlotRing.MAX_SLOTS + " partitions, not " + partitions);
@@ -51,7 +55,7 @@ public final class Placement {
 
   /** Returns the placement of Kafka's default partitioner: murmur2 mod N. */
   public static Placement stock(int partitions) {
-    return of(Base.of(partitions), partitions);
+    return of(Base.DEFAULT, partitions);
   }
 
   /** Returns the topic's base. */

@@ -1,6 +1,5 @@
 package io.keystay.kafka;
 
-import io.keystay.kafka.internal.BoundedPlacement;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +78,7 @@ final class Route {
   }
 
   private Placement placement() {
-    Base base = config.bases().require(topic, partitions);
+    Base base = config.bases().require(topic);
     try {
       return Placement.of(base, partitions);
     } catch (IllegalArgumentException e) {

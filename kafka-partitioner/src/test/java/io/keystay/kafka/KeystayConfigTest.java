@@ -36,7 +36,8 @@ class KeystayConfigTest {
     assertThatExceptionOfType(ConfigException.class)
         .isThrownBy(() -> new KeystayConfig(Map.of()))
         .withMessageContainingAll(
-            "keystay.base.partitions=*:new", "keystay.base.partitions=<topic>:");
+            "keystay.base.partitions=<topic>:new,*:default",
+            "keystay.base.partitions=<topic>:<base>,*:default");
   }
 
   @ParameterizedTest
@@ -55,6 +56,9 @@ class KeystayConfigTest {
           keystay.base.partitions = orders:12, orders:13
           keystay.base.partition = new
           keystay.bounded.topic = clicks
+          keystay.bonded.topics = clicks
+          keystay.load.factor = 1.5
+          Keystay.Bounded.Topics = clicks
           keystay.bounded.topics = *
           keystay.bounded.topics = clicks-*
           keystay.bounded.topics = app-counts-repartition

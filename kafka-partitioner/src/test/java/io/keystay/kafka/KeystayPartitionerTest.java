@@ -88,7 +88,8 @@ class KeystayPartitionerTest {
 
     assertThatExceptionOfType(ConfigException.class)
         .isThrownBy(() -> send(partitioner, bytes("k"), TWELVE))
-        .withMessageContaining("keystay.base.partitions=clicks:6,orders:12");
+        .withMessageContaining("keystay.base.partitions=clicks:6,orders:default")
+        .withMessageNotContaining("orders:12");
     assertThat(send(partitioner, null, TWELVE)).isBetween(0, 11);
   }
 

@@ -11,7 +11,7 @@ import io.keystay.kafka.audit.TopicAudit;
 import io.keystay.kafka.audit.TopicAudit.Finding;
 import io.keystay.kafka.audit.TopicSample;
 import io.keystay.kafka.audit.Writer;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

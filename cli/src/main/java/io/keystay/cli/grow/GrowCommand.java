@@ -8,7 +8,7 @@ import io.keystay.kafka.growth.ApplicationGrowth;
 import io.keystay.kafka.growth.GrowthPlan;
 import io.keystay.kafka.growth.GrowthRefusedException;
 import io.keystay.kafka.growth.TopicGrowth;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.keystay.cli.grow;
 
 import io.keystay.cli.Progress;
 import io.keystay.kafka.growth.GrowthListener;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 

@@ -8,7 +8,7 @@ import static java.util.stream.Collectors.joining;
 
 import de.siegmar.fastcsv.reader.CsvParseException;
 import io.keystay.cli.CommandException;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.IOException;
 import java.text.Normalizer;
 import java.util.ArrayList;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.keystay.cli.CommandException;
 import io.keystay.cli.Failures;
 import io.keystay.cli.Progress;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Path;

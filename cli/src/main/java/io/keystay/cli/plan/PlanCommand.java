@@ -10,7 +10,7 @@ import io.keystay.cli.Progress;
 import io.keystay.cli.keys.KeyFile;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.audit.TopicSample;
-import io.keystay.kafka.internal.RecentRecords;
+import io.keystay.kafka.internal.client.RecentRecords;
 import io.keystay.ring.BoundedLoad;
 import java.io.IOException;
 import java.nio.file.Files;

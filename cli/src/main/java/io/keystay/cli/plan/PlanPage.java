@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.keystay.cli.plan.Plan.Outcome;
 import io.keystay.cli.report.Advice;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.keystay.cli.plan;
 import io.keystay.cli.plan.Plan.Outcome;
 import io.keystay.cli.report.Advice;
 import io.keystay.cli.report.Table;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 
 /** A plan for a terminal. */
 final class PlanText {

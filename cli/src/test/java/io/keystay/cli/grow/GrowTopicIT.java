@@ -4,8 +4,9 @@ import static io.keystay.testkit.Broker.join;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keystay.cli.Cli;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.Traffic;
 import java.util.Map;
@@ -39,7 +40,7 @@ class GrowTopicIT {
 
     assertThat(broker.partitionCount(topic)).isEqualTo(4);
     try (var kafka = Connection.open(broker.clientConfig())) {
-      var cut = GrowthHistory.read(kafka, topic).latest().orElseThrow().cut();
+      var cut = ControlTopic.history(kafka, topic).latest().orElseThrow().cut();
       assertThat(cut.stream().mapToLong(Long::longValue).sum()).isEqualTo(100);
     }
   }
@@ -54,7 +55,7 @@ class GrowTopicIT {
   void grow_groupWithoutAGate_isNamedAsTextAndCanBeAllowed() {
     String group = topic + ",\033[2J";
     var commit = Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(0));
-    Connection.retrying(() -> join(broker.admin().alterConsumerGroupOffsets(group, commit).all()));
+    Blocking.retrying(() -> join(broker.admin().alterConsumerGroupOffsets(group, commit).all()));
 
     assertThat(grow("--base", 3).failure()).contains(topic + ",\\u{1b}[2J", "--allow-ungated");
     assertThat(grow("--base", 3, "--allow-ungated", group).output()).doesNotContain("\033");

@@ -17,9 +17,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.keystay.cli.Cli;
 import io.keystay.kafka.gate.GatedConsumer;
-import io.keystay.kafka.internal.ApplicationRecord;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.ControlTopic;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.control.ApplicationRecord;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Ledger.Entry;
@@ -136,7 +137,7 @@ class SecuredClusterIT {
     cluster.grant("operator", TOPIC, id + "-*", WRITE);
     assertThat(run(cluster.config("operator"), grow).failure()).contains("permission Read");
     try (var kafka = Connection.open(cluster.config("root"))) {
-      assertThat(ApplicationRecord.unfinished(kafka, id)).isEmpty();
+      assertThat(ApplicationRecord.unfinished(ControlTopic.read(kafka), id)).isEmpty();
     }
     cluster.grant("operator", GROUP, id, READ);
 
@@ -167,7 +168,7 @@ class SecuredClusterIT {
   void grow_groupThatItMayNotDescribe_isRefused() throws IOException {
     createTopic(Map.of());
     var commit = Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(0));
-    Connection.retrying(() -> join(cluster.root().alterConsumerGroupOffsets("x", commit).all()));
+    Blocking.retrying(() -> join(cluster.root().alterConsumerGroupOffsets("x", commit).all()));
     try {
       assertThat(run(cluster.config("operator"), GROW).failure())
           .contains("Group 'x' may read the topic, but you may not describe it.");

@@ -1,6 +1,6 @@
 package io.keystay.kafka.audit;
 
-import static io.keystay.kafka.internal.Connection.STALE_METADATA;
+import static io.keystay.kafka.internal.client.Connection.STALE_METADATA;
 
 import java.util.Arrays;
 import java.util.List;

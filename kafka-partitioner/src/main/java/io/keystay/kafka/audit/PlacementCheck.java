@@ -4,7 +4,7 @@ import static java.util.Comparator.comparingLong;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.Printable;
+import io.keystay.kafka.internal.text.Printable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

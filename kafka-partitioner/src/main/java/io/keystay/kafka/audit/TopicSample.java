@@ -2,7 +2,7 @@ package io.keystay.kafka.audit;
 
 import static java.util.Comparator.comparingInt;
 
-import io.keystay.kafka.internal.RecentRecords;
+import io.keystay.kafka.internal.client.RecentRecords;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

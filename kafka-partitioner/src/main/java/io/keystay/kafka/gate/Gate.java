@@ -1,9 +1,10 @@
 package io.keystay.kafka.gate;
 
 import io.keystay.kafka.gate.GrowthWatch.Hold;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.GrowthHistory;
-import io.keystay.kafka.internal.GrowthRecord;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.Topics;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.TopicHistory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -57,7 +58,7 @@ final class Gate implements AutoCloseable {
   private final Set<TopicPartition> started = new HashSet<>();
 
   private final Map<TopicPartition, Hold> holds = new HashMap<>();
-  private Map<String, GrowthHistory> histories = Map.of();
+  private Map<String, TopicHistory> histories = Map.of();
   private boolean admissionFailed;
   private long metadataDue = System.nanoTime();
 
@@ -103,7 +104,7 @@ final class Gate implements AutoCloseable {
   void sought(TopicPartition partition, long offset) {
     started.add(partition);
     replays.add(partition);
-    GrowthHistory history = histories.getOrDefault(partition.topic(), GrowthHistory.EMPTY);
+    TopicHistory history = histories.getOrDefault(partition.topic(), TopicHistory.EMPTY);
     for (GrowthRecord growth : history.growths()) {
       if (growth.precedesCut(partition.partition(), offset)) {
         List<TopicPartition> later =
@@ -181,7 +182,7 @@ final class Gate implements AutoCloseable {
 
   private Optional<GrowthRecord> origin(TopicPartition partition) {
     return histories
-        .getOrDefault(partition.topic(), GrowthHistory.EMPTY)
+        .getOrDefault(partition.topic(), TopicHistory.EMPTY)
         .origin(partition.partition());
   }
 
@@ -193,7 +194,7 @@ final class Gate implements AutoCloseable {
     if (!growth.hasCut() || growth.groups().contains(config.group())) {
       return true;
     }
-    Set<TopicPartition> old = Set.copyOf(Connection.partitions(growth.topic(), growth.from()));
+    Set<TopicPartition> old = Set.copyOf(Topics.partitions(growth.topic(), growth.from()));
     return consumer.committed(old).entrySet().stream()
         .filter(commit -> commit.getValue() != null)
         .anyMatch(c -> growth.precedesCut(c.getKey().partition(), c.getValue().offset()));

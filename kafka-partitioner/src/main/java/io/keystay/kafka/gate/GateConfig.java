@@ -112,6 +112,10 @@ public final class GateConfig {
     return Map.of(ISOLATION_LEVEL_CONFIG, parsed.getString(ISOLATION_LEVEL_CONFIG));
   }
 
+  String isolationLevel() {
+    return parsed.getString(ISOLATION_LEVEL_CONFIG);
+  }
+
   boolean failsOnMisplaced() {
     return parsed.getString(ON_MISPLACED_CONFIG).equals("fail");
   }

@@ -1,9 +1,10 @@
 package io.keystay.kafka.gate;
 
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.ControlTopic;
-import io.keystay.kafka.internal.GrowthHistory;
-import io.keystay.kafka.internal.GrowthRecord;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.CutProbe;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.TopicHistory;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -59,7 +60,7 @@ final class GrowthWatch implements AutoCloseable {
   private final Set<Hold> holds = ConcurrentHashMap.newKeySet();
   private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
   private volatile Set<String> topics = Set.of();
-  private volatile Map<String, GrowthHistory> histories = Map.of();
+  private volatile Map<String, TopicHistory> histories = Map.of();
   private volatile boolean closed;
   private long revisionRead;
 
@@ -69,7 +70,7 @@ final class GrowthWatch implements AutoCloseable {
   GrowthWatch(Connection kafka, GateConfig config) {
     this.kafka = kafka;
     this.group = config.group();
-    this.probe = new CutProbe(kafka, config);
+    this.probe = new CutProbe(kafka, config.isolationLevel());
     this.control = new ControlTopic(kafka);
     this.thread = new Thread(this::run, "keystay-gate | " + group);
     thread.setDaemon(true);
@@ -84,7 +85,7 @@ final class GrowthWatch implements AutoCloseable {
   }
 
   /** Returns the histories of the followed topics that have grown. Throws what the thread met. */
-  Map<String, GrowthHistory> histories() {
+  Map<String, TopicHistory> histories() {
     RuntimeException met = failure.getAndSet(null);
     if (met != null) {
       throw met;
@@ -108,21 +109,21 @@ final class GrowthWatch implements AutoCloseable {
   synchronized Map<String, TopicDescription> refresh() {
     Set<String> names = new HashSet<>(topics);
     names.add(ControlTopic.NAME);
-    Map<String, TopicDescription> existing = kafka.describe(names);
+    Map<String, TopicDescription> existing = kafka.topics().describe(names);
     Optional.ofNullable(existing.get(ControlTopic.NAME)).ifPresent(control::catchUp);
     descriptions.keySet().retainAll(names);
     descriptions.putAll(existing);
-    Map<String, GrowthHistory> grown = new HashMap<>();
-    descriptions.forEach((name, topic) -> grown.put(name, GrowthHistory.of(topic, control)));
-    grown.values().removeIf(GrowthHistory.EMPTY::equals);
+    Map<String, TopicHistory> grown = new HashMap<>();
+    descriptions.forEach((name, topic) -> grown.put(name, TopicHistory.of(control.state(), topic)));
+    grown.values().removeIf(history -> history.growths().isEmpty());
     histories = Map.copyOf(grown);
-    revisionRead = control.revision();
+    revisionRead = control.state().revision();
     return existing;
   }
 
   private synchronized void refreshIfChanged() {
-    kafka.describe(ControlTopic.NAME).ifPresent(control::catchUp);
-    if (control.revision() != revisionRead) {
+    kafka.topics().describe(ControlTopic.NAME).ifPresent(control::catchUp);
+    if (control.state().revision() != revisionRead) {
       refresh();
     }
   }
@@ -148,11 +149,24 @@ final class GrowthWatch implements AutoCloseable {
     Map<GrowthRecord, Optional<String>> obstacles = new HashMap<>();
     for (Hold hold : List.copyOf(holds)) {
       histories
-          .getOrDefault(hold.partition.topic(), GrowthHistory.EMPTY)
+          .getOrDefault(hold.partition.topic(), TopicHistory.EMPTY)
           .origin(hold.partition.partition())
-          .flatMap(growth -> obstacles.computeIfAbsent(growth, probe::obstacle))
+          .flatMap(growth -> obstacles.computeIfAbsent(growth, this::obstacle))
           .ifPresentOrElse(obstacle -> remind(hold, obstacle), hold::end);
     }
+  }
+
+  /** Says what the growth's partitions still wait for, or nothing if they may open. */
+  private Optional<String> obstacle(GrowthRecord growth) {
+    if (!growth.hasCut()) {
+      return Optional.of("the growth to end; if its command was stopped, run that again");
+    }
+    return probe
+        .unread(kafka.groups().committed(group), CutProbe.cutOf(growth))
+        .map(
+            old ->
+                "group %s to commit %s up to offset %d"
+                    .formatted(group, old, growth.cut().get(old.partition())));
   }
 
   private static void remind(Hold hold, String obstacle) {

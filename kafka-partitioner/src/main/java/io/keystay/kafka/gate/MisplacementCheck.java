@@ -1,10 +1,11 @@
 package io.keystay.kafka.gate;
 
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.GrowthHistory;
-import io.keystay.kafka.internal.GrowthRecord;
-import io.keystay.kafka.internal.LogSearch;
-import io.keystay.kafka.internal.LogSearch.Stretch;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.LogReader;
+import io.keystay.kafka.internal.client.LogReader.Stretch;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.TopicHistory;
+import io.keystay.kafka.internal.placement.Homes;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -37,7 +38,8 @@ final class MisplacementCheck {
   private final Map<TopicPartition, Long> seen = new HashMap<>();
 
   private final Map<TopicPartition, Stretch> unchecked = new HashMap<>();
-  private Map<String, GrowthHistory> histories = Map.of();
+  private final Map<String, Homes> homes = new HashMap<>();
+  private Map<String, TopicHistory> histories = Map.of();
 
   MisplacementCheck(Consumer<?, ?> consumer, KeyTap<?> keys, Connection kafka, GateConfig config) {
     this.consumer = consumer;
@@ -46,7 +48,7 @@ final class MisplacementCheck {
     this.config = config;
   }
 
-  void learn(Map<String, GrowthHistory> latest) {
+  void learn(Map<String, TopicHistory> latest) {
     if (latest.equals(histories)) {
       return;
     }
@@ -56,13 +58,14 @@ final class MisplacementCheck {
           news.removeAll(history(histories, partition.topic()).growths());
           for (GrowthRecord growth : news) {
             if (partition.partition() < growth.from()
-                && growth.governs(partition.partition(), end - 1)) {
+                && growth.appliesAt(partition.partition(), end - 1)) {
               long cut = growth.cut().get(partition.partition());
               unchecked.put(partition, new Stretch(partition, cut, end));
             }
           }
         });
     histories = latest;
+    homes.clear();
     keys.tap(latest.keySet());
     Set<TopicPartition> assigned = consumer.assignment();
     forget(seen.keySet().stream().filter(partition -> !assigned.contains(partition)).toList());
@@ -82,7 +85,7 @@ final class MisplacementCheck {
     }
     try (var reader = kafka.consumer(config.isolation())) {
       var found =
-          LogSearch.find(reader, List.copyOf(unchecked.values()), r -> isMisplaced(r, r.key()));
+          LogReader.find(reader, List.copyOf(unchecked.values()), r -> isMisplaced(r, r.key()));
       unchecked.clear();
       found.ifPresent(this::report);
     }
@@ -120,7 +123,9 @@ final class MisplacementCheck {
   }
 
   private boolean isMisplaced(ConsumerRecord<?, ?> record, byte @Nullable [] key) {
-    return history(histories, record.topic()).isMisplaced(record.partition(), record.offset(), key);
+    return homes
+        .computeIfAbsent(record.topic(), topic -> Homes.of(history(histories, topic)))
+        .isMisplaced(record, key);
   }
 
   private void report(ConsumerRecord<?, ?> record) {
@@ -134,7 +139,7 @@ final class MisplacementCheck {
         partition);
   }
 
-  private static GrowthHistory history(Map<String, GrowthHistory> histories, String topic) {
-    return histories.getOrDefault(topic, GrowthHistory.EMPTY);
+  private static TopicHistory history(Map<String, TopicHistory> histories, String topic) {
+    return histories.getOrDefault(topic, TopicHistory.EMPTY);
   }
 }

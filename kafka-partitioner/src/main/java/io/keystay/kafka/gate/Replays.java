@@ -1,6 +1,6 @@
 package io.keystay.kafka.gate;
 
-import io.keystay.kafka.internal.GrowthRecord;
+import io.keystay.kafka.internal.control.GrowthRecord;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;

@@ -1,6 +1,7 @@
 package io.keystay.kafka.growth;
 
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.growth.internal.application.ApplicationPlanner;
+import io.keystay.kafka.growth.internal.application.ApplicationRequest;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -19,11 +20,11 @@ import java.util.Set;
  * same count. It refuses to start from the first step until the last.
  */
 public final class ApplicationGrowth {
-  final String application;
-  final int partitions;
-  final Set<String> ungatedGroups;
-  final boolean movesValues;
-  final boolean resends;
+  private final String application;
+  private final int partitions;
+  private final Set<String> ungatedGroups;
+  private final boolean movesValues;
+  private final boolean resends;
 
   private ApplicationGrowth(
       String application,
@@ -78,8 +79,12 @@ public final class ApplicationGrowth {
 
   /** As {@link #plan(Map)}, and tells the listener's {@code onProgress} how far each read is. */
   public GrowthPlan plan(Map<String, ?> clientConfig, GrowthListener listener) {
-    try (Connection kafka = Connection.open(clientConfig)) {
-      return new ApplicationPlanner(this, kafka, clientConfig).plan(listener);
-    }
+    var request =
+        new ApplicationRequest(application, partitions, ungatedGroups, movesValues, resends);
+    return GrowthPlan.of(
+        clientConfig,
+        kafka ->
+            new ApplicationPlanner(request, kafka, clientConfig)
+                .plan(GrowthPlan.reporterTo(listener)));
   }
 }

@@ -1,11 +1,14 @@
 package io.keystay.kafka.growth;
 
-import io.keystay.kafka.internal.Connection;
-import java.util.ArrayList;
+import io.keystay.kafka.growth.internal.plan.PlanDraft;
+import io.keystay.kafka.growth.internal.plan.Refusal;
+import io.keystay.kafka.growth.internal.plan.Reporter;
+import io.keystay.kafka.growth.plan.GrowthStep;
+import io.keystay.kafka.internal.client.Connection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /**
  * What a growth would do, worked out without writing anything. It holds no connection, and {@link
@@ -15,44 +18,64 @@ import java.util.function.BiConsumer;
  * kill, make a new plan: it finishes what the last one began.
  */
 public final class GrowthPlan {
-  private record Step(String description, BiConsumer<Connection, GrowthListener> action) {}
-
   private final Map<String, ?> clientConfig;
-  private final String summary;
-  private final List<String> findings;
-  private final List<Step> steps;
-  private final List<String> notes;
+  private final PlanDraft draft;
 
-  private GrowthPlan(Builder builder) {
-    clientConfig = builder.clientConfig;
-    summary = builder.summary;
-    findings = List.copyOf(builder.findings);
-    steps = List.copyOf(builder.steps);
-    notes = List.copyOf(builder.notes);
+  private GrowthPlan(Map<String, ?> clientConfig, PlanDraft draft) {
+    this.clientConfig = new HashMap<>(clientConfig);
+    this.draft = draft;
   }
 
-  static Builder builder(Map<String, ?> clientConfig, String summary) {
-    return new Builder(clientConfig, summary);
+  static GrowthPlan of(Map<String, ?> clientConfig, Function<Connection, PlanDraft> planner) {
+    return new GrowthPlan(clientConfig, connected(clientConfig, planner));
+  }
+
+  /** Does some work on a connection of its own, and gives its refusal the public type. */
+  static <T> T connected(Map<String, ?> clientConfig, Function<Connection, T> work) {
+    try (Connection kafka = Connection.open(clientConfig)) {
+      return work.apply(kafka);
+    } catch (Refusal refusal) {
+      throw new GrowthRefusedException(refusal);
+    }
+  }
+
+  static Reporter reporterTo(GrowthListener listener) {
+    return new Reporter() {
+      @Override
+      public void onProgress(long done, long total, String unit) {
+        listener.onProgress(done, total, unit);
+      }
+
+      @Override
+      public void onResult(String result) {
+        listener.onResult(result);
+      }
+    };
   }
 
   /** Returns one sentence that says what grows, and by how much. */
   public String summary() {
-    return summary;
+    return draft.summary();
   }
 
   /** Returns what the checks found. */
   public List<String> findings() {
-    return findings;
+    return draft.findings();
   }
 
   /** Returns what {@link #execute} does, in order. It is empty if nothing is left to do. */
   public List<String> steps() {
-    return steps.stream().map(Step::description).toList();
+    return typedSteps().stream().map(GrowthStep::description).toList();
+  }
+
+  /** Returns the {@linkplain #steps() steps}, each with its kind. */
+  public List<GrowthStep> typedSteps() {
+    return draft.actions().stream().map(PlanDraft.Action::step).toList();
   }
 
   /** Returns what the operator has to know or do. */
   public List<String> notes() {
-    return notes;
+    return draft.notes();
   }
 
   /**
@@ -63,21 +86,29 @@ public final class GrowthPlan {
    *     interrupted
    */
   public void execute(GrowthListener listener) {
-    try (Connection kafka = Connection.open(clientConfig)) {
-      for (int index = 0; index < steps.size(); index++) {
-        listener.onStep(index, steps.get(index).description());
-        steps.get(index).action().accept(kafka, listener);
+    connected(clientConfig, kafka -> run(kafka, listener));
+  }
+
+  private GrowthPlan run(Connection kafka, GrowthListener listener) {
+    try {
+      int index = 0;
+      for (PlanDraft.Action action : draft.actions()) {
+        listener.onStep(index++, action.step().description());
+        action.work().accept(kafka, reporterTo(listener));
       }
+      return this;
+    } finally {
+      draft.cleanUp();
     }
   }
 
   /** Returns the plan as lines of text. It never includes client settings. */
   @Override
   public String toString() {
-    var text = new StringBuilder(summary).append('\n');
-    section(text, "Found", findings, false);
+    var text = new StringBuilder(summary()).append('\n');
+    section(text, "Found", findings(), false);
     section(text, "Steps", steps(), true);
-    section(text, "Notes", notes, false);
+    section(text, "Notes", notes(), false);
     return text.toString();
   }
 
@@ -88,39 +119,6 @@ public final class GrowthPlan {
     }
     for (int i = 0; i < lines.size(); i++) {
       text.append(numbered ? "  " + (i + 1) + ". " : "  - ").append(lines.get(i)).append('\n');
-    }
-  }
-
-  static final class Builder {
-    private final Map<String, ?> clientConfig;
-    private final String summary;
-    private final List<String> findings = new ArrayList<>();
-    private final List<Step> steps = new ArrayList<>();
-    private final List<String> notes = new ArrayList<>();
-
-    private Builder(Map<String, ?> clientConfig, String summary) {
-      this.clientConfig = new HashMap<>(clientConfig);
-      this.summary = summary;
-    }
-
-    Builder finding(String sentence) {
-      findings.add(sentence);
-      return this;
-    }
-
-    /** Adds a step. The action must be safe to kill at any point and to plan again. */
-    Builder step(String description, BiConsumer<Connection, GrowthListener> action) {
-      steps.add(new Step(description, action));
-      return this;
-    }
-
-    Builder note(String sentence) {
-      notes.add(sentence);
-      return this;
-    }
-
-    GrowthPlan build() {
-      return new GrowthPlan(this);
     }
   }
 }

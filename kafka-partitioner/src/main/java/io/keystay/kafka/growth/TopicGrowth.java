@@ -1,7 +1,9 @@
 package io.keystay.kafka.growth;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.growth.internal.live.TopicPlanner;
+import io.keystay.kafka.growth.internal.live.TopicRequest;
+import io.keystay.kafka.internal.client.Connection;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
@@ -24,12 +26,12 @@ public final class TopicGrowth {
   /** Kafka's defaults for {@code metadata.max.age.ms} and {@code delivery.timeout.ms}, added. */
   public static final Duration DEFAULT_WAIT = Connection.STALE_METADATA;
 
-  final String topic;
-  final Base base;
-  final int partitions;
-  final Duration wait;
-  final Set<String> ungatedGroups;
-  final boolean movesValues;
+  private final String topic;
+  private final Base base;
+  private final int partitions;
+  private final Duration wait;
+  private final Set<String> ungatedGroups;
+  private final boolean movesValues;
 
   private TopicGrowth(
       String topic,
@@ -85,8 +87,8 @@ public final class TopicGrowth {
    * @throws GrowthRefusedException if the growth would not be safe
    */
   public GrowthPlan plan(Map<String, ?> clientConfig) {
-    try (Connection kafka = Connection.open(clientConfig)) {
-      return new TopicPlanner(this, kafka, clientConfig).plan();
-    }
+    var request = new TopicRequest(topic, base, partitions, wait, ungatedGroups, movesValues);
+    return GrowthPlan.of(
+        clientConfig, kafka -> new TopicPlanner(request, kafka, clientConfig).plan());
   }
 }

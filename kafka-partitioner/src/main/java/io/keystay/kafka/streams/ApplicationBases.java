@@ -3,8 +3,8 @@ package io.keystay.kafka.streams;
 import static io.keystay.kafka.KeystayConfig.BASE_PARTITIONS_CONFIG;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Bases;
-import io.keystay.kafka.internal.Manifest;
+import io.keystay.kafka.Bases;
+import io.keystay.kafka.internal.control.Manifest;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -46,9 +46,8 @@ record ApplicationBases(
   private Optional<Base> given(Set<String> topics) {
     Map<String, Base> bases = new TreeMap<>();
     for (String topic : topics) {
-      if (!survey.isRepartition(topic) || isNamed(topic)) {
-        Integer count = counts.get(topic);
-        bases.put(topic, count == null ? stated.require(topic) : stated.require(topic, count));
+      if (!survey.isRepartition(topic) || stated.named(topic).isPresent()) {
+        bases.put(topic, stated.require(topic));
       }
     }
     if (Set.copyOf(bases.values()).size() > 1) {
@@ -61,16 +60,12 @@ record ApplicationBases(
     return bases.values().stream().findAny();
   }
 
-  private boolean isNamed(String topic) {
-    return ("," + stated).contains("," + topic + ":");
-  }
-
   /** An application that was reset onto smaller inputs has outlived its recorded base. */
   private Optional<Base> recorded(Set<String> topics) {
     int largest = Collections.max(counts.isEmpty() ? List.of(0) : counts.values());
     return topics.stream()
         .flatMap(topic -> published.flatMap(manifest -> manifest.source(topic)).stream())
-        .map(Manifest.Source::base)
+        .map(source -> Base.parse(source.base()))
         .filter(base -> base.partitions() <= largest)
         .findFirst();
   }

@@ -1,7 +1,7 @@
 package io.keystay.kafka.streams;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.client.Connection;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.header.Headers;

@@ -1,18 +1,19 @@
 package io.keystay.kafka.streams;
 
 import static io.keystay.kafka.KeystayConfig.BASE_PARTITIONS_CONFIG;
-import static io.keystay.kafka.internal.Connection.await;
+import static io.keystay.kafka.internal.client.Blocking.await;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.Bases;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.ApplicationRecord;
-import io.keystay.kafka.internal.Bases;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.ControlTopic;
-import io.keystay.kafka.internal.Copied;
-import io.keystay.kafka.internal.GrowthHistory;
-import io.keystay.kafka.internal.Manifest;
-import io.keystay.kafka.internal.PlacementGuard;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.ControlWriter;
+import io.keystay.kafka.internal.control.ApplicationRecord;
+import io.keystay.kafka.internal.control.ControlState;
+import io.keystay.kafka.internal.control.Copied;
+import io.keystay.kafka.internal.control.Manifest;
+import io.keystay.kafka.streams.internal.guard.PlacementGuard;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -45,26 +46,27 @@ final class Launch {
 
     // Topics first. Another instance publishes its manifest before it creates any, so a topic that
     // is seen here and is missing from the manifest was created without Keystay.
-    topics = kafka.describe(survey.sources());
+    topics = kafka.topics().describe(survey.sources());
     topics.forEach((name, topic) -> counts.put(name, topic.partitions().size()));
-    published = Manifest.read(kafka, settings.application());
+    published = Manifest.of(ControlTopic.read(kafka), settings.application());
     bases = new ApplicationBases(survey, stated, counts, published).derive();
   }
 
   /** Returns the settings to run with. */
   Properties prepare() {
-    ApplicationRecord.unfinished(kafka, settings.application()).ifPresent(Launch::refuse);
-    kafka.describe(survey.globalInputs()).values().forEach(this::requireNotGrowing);
+    ApplicationRecord.unfinished(ControlTopic.read(kafka), settings.application())
+        .ifPresent(Launch::refuse);
+    kafka.topics().describe(survey.globalInputs()).values().forEach(this::requireNotGrowing);
     var rules = new PlacementGuard.Rules(settings.application(), guardRules());
     Manifest manifest =
         survey.manifest(settings.application(), settings.isolation(), bases::require);
     boolean changed = !published.equals(Optional.of(manifest));
     if (changed) {
-      manifest.stores().forEach(store -> checkRows(store, manifest.baseOf(store)));
+      manifest.stores().forEach(store -> checkRows(store, Base.parse(manifest.baseOf(store))));
     }
     survey.placeSinks(bases::require);
     if (changed) {
-      ControlTopic.put(kafka, manifest.toControlRecord());
+      ControlWriter.put(kafka, manifest.toControlRecord());
     }
     return settings.complete(bases, rules);
   }
@@ -87,7 +89,9 @@ final class Launch {
    * Once restored, a global store reads all partitions at once, so old values must all be there.
    */
   private void requireNotGrowing(TopicDescription topic) {
-    if (GrowthHistory.read(kafka, topic.name()).unfinished(topic.partitions().size()).isPresent()) {
+    if (ControlTopic.history(kafka, topic.name())
+        .unfinished(topic.partitions().size())
+        .isPresent()) {
       throw new StreamsException(
           "A global store reads "
               + topic.name()
@@ -107,21 +111,20 @@ final class Launch {
    */
   private Map<String, PlacementGuard.Rule> guardRules() {
     Map<String, PlacementGuard.Rule> rules = new HashMap<>();
-    try (var control = ControlTopic.current(kafka)) {
-      for (String name : survey.sources().stream().filter(survey::needsGuard).toList()) {
-        TopicDescription topic = topics.get(name);
-        if (topic != null) {
-          rules.put(name, guardRule(topic, control));
-        } else if (!survey.isRepartition(name)) {
-          throw new MissingSourceTopicException(
-              "There is no input topic " + name + ". Create it before the application.");
-        }
+    ControlState control = ControlTopic.read(kafka);
+    for (String name : survey.sources().stream().filter(survey::needsGuard).toList()) {
+      TopicDescription topic = topics.get(name);
+      if (topic != null) {
+        rules.put(name, guardRule(topic, control));
+      } else if (!survey.isRepartition(name)) {
+        throw new MissingSourceTopicException(
+            "There is no input topic " + name + ". Create it before the application.");
       }
     }
     return Map.copyOf(rules);
   }
 
-  private PlacementGuard.Rule guardRule(TopicDescription topic, ControlTopic control) {
+  private PlacementGuard.Rule guardRule(TopicDescription topic, ControlState control) {
     List<Copied> copied = new ArrayList<>(Copied.values(control, topic));
     Copied.resent(control, settings.application(), topic).ifPresent(copied::add);
     return new PlacementGuard.Rule(placement(topic.name(), topic.partitions().size()), copied);
@@ -130,11 +133,11 @@ final class Launch {
   private void checkRows(Manifest.Store store, Base base) {
     boolean checkedBefore =
         published
-            .filter(m -> m.stores().contains(store) && m.baseOf(store).equals(base))
+            .filter(m -> m.stores().contains(store) && m.baseOf(store).equals(base.toString()))
             .isPresent();
-    if (!checkedBefore && kafka.describe(store.changelog()).isPresent()) {
+    if (!checkedBefore && kafka.topics().describe(store.changelog()).isPresent()) {
       String source = store.sources().get(0);
-      int count = counts.getOrDefault(source, kafka.partitionCount(store.changelog()));
+      int count = counts.getOrDefault(source, kafka.topics().partitionCount(store.changelog()));
       new StoredRows(settings.clientConfig(), store).requireNoOtherBase(placement(source, count));
     }
   }

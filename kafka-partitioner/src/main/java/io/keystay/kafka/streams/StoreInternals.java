@@ -1,7 +1,7 @@
 package io.keystay.kafka.streams;
 
-import io.keystay.kafka.internal.KeyLayout;
-import io.keystay.kafka.internal.Manifest.Obstacle;
+import io.keystay.kafka.internal.control.KeyLayout;
+import io.keystay.kafka.internal.control.Manifest.Obstacle;
 import java.util.Optional;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.streams.StreamsConfig;

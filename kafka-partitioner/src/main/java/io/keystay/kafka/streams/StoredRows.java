@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.Manifest;
-import io.keystay.kafka.internal.RecentRecords;
+import io.keystay.kafka.internal.client.RecentRecords;
+import io.keystay.kafka.internal.control.Manifest;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Map;

@@ -9,9 +9,9 @@ import static org.apache.kafka.clients.producer.ProducerConfig.PARTITIONER_IGNOR
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
+import io.keystay.kafka.Bases;
 import io.keystay.kafka.KeystayPartitioner;
-import io.keystay.kafka.internal.Bases;
-import io.keystay.kafka.internal.PlacementGuard;
+import io.keystay.kafka.streams.internal.guard.PlacementGuard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -3,8 +3,8 @@ package io.keystay.kafka.streams;
 import static java.util.stream.Collectors.toMap;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Manifest;
-import io.keystay.kafka.internal.Manifest.Obstacle;
+import io.keystay.kafka.internal.control.Manifest;
+import io.keystay.kafka.internal.control.Manifest.Obstacle;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -127,7 +127,8 @@ final class Survey {
     List<Manifest.Source> sources = new ArrayList<>();
     for (String topic : sources()) {
       int fixed = repartitionTopics.getOrDefault(topic, 0);
-      sources.add(new Manifest.Source(topic, isRepartition(topic), bases.apply(topic), fixed));
+      sources.add(
+          new Manifest.Source(topic, isRepartition(topic), bases.apply(topic).toString(), fixed));
     }
     List<Manifest.Store> movable = new ArrayList<>();
     for (StoreInternals store : stores.values()) {

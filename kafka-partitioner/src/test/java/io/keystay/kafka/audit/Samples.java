@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.RecentRecords;
+import io.keystay.kafka.internal.client.RecentRecords;
 import java.time.Duration;
 import java.util.function.ToIntFunction;
 import java.util.zip.CRC32;

@@ -10,10 +10,11 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.growth.GrowthPlan;
 import io.keystay.kafka.growth.LiveTopic;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.ControlRecord;
-import io.keystay.kafka.internal.ControlTopic;
-import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.ControlWriter;
+import io.keystay.kafka.internal.client.Topics;
+import io.keystay.kafka.internal.control.ControlRecord;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Ledger.Entry;
@@ -50,7 +51,7 @@ class GatedConsumerIT {
   private static final Duration POLL = Duration.ofMillis(20);
 
   private final LiveTopic topic = new LiveTopic(Base.NEW, 2);
-  private final List<TopicPartition> old = Connection.partitions(topic.name, 2);
+  private final List<TopicPartition> old = Topics.partitions(topic.name, 2);
   private final TopicPartition added = new TopicPartition(topic.name, 2);
   private final List<ConsumerRecord<String, String>> received = new ArrayList<>();
   private final Map<String, Object> config = topic.broker.clientConfig();
@@ -161,7 +162,7 @@ class GatedConsumerIT {
     topic.write(3);
     config.put("auto.offset.reset", "earliest");
     consumer = new GatedConsumer<>(config);
-    consumer.assign(Connection.partitions(topic.name, 3));
+    consumer.assign(Topics.partitions(topic.name, 3));
 
     consumer.pause(old);
     assertNothingFrom(2);
@@ -195,7 +196,7 @@ class GatedConsumerIT {
   @Test
   void assign_partitionThatDoesNotExistYet_isHeldOnceItDoes() {
     consumer = new GatedConsumer<>(config);
-    consumer.assign(Connection.partitions(topic.name, 3));
+    consumer.assign(Topics.partitions(topic.name, 3));
     old.forEach(partition -> consumer.seek(partition, 0));
     consumer.pause(old);
     topic.write(2);
@@ -347,8 +348,8 @@ class GatedConsumerIT {
     pollUntil("the record", () -> !received.isEmpty());
 
     try (var kafka = Connection.open(topic.broker.clientConfig())) {
-      var growth = GrowthHistory.read(kafka, topic.name).latest().orElseThrow();
-      ControlTopic.put(kafka, growth.withCut(List.of(0L, 0L), Set.of()).toControlRecord());
+      var growth = ControlTopic.history(kafka, topic.name).latest().orElseThrow();
+      ControlWriter.put(kafka, growth.withCut(List.of(0L, 0L), Set.of()).toControlRecord());
     }
 
     assertThat(isAt(received.get(0), pollUntilMisplaced())).isTrue();
@@ -368,7 +369,7 @@ class GatedConsumerIT {
   void poll_recordOfALaterFormat_failsAndDeliversNothing() {
     topic.write(2);
     try (var kafka = Connection.open(topic.broker.clientConfig())) {
-      ControlTopic.put(kafka, ControlRecord.of("growth/" + topic.name + "/1", 2, Map.of()));
+      ControlWriter.put(kafka, ControlRecord.of("growth/" + topic.name + "/1", 2, Map.of()));
     }
     config.put("auto.offset.reset", "earliest");
     consumer = new GatedConsumer<>(config);

@@ -16,8 +16,8 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.GrowthHistory;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.streams.TestApplication;
 import java.io.File;
 import java.nio.file.Files;
@@ -80,7 +80,7 @@ class ApplicationGrowthIT extends ApplicationFixture {
     assertThat(counts).isEqualTo(forEachKey(i -> 2L));
     assertThat(plan.toString()).contains("from 4 to 6 partitions", moved(4, 6) + " rows to move");
     assertThat(plan(to(6)).steps()).isEmpty();
-    assertThat(GrowthHistory.read(app.kafka(), input).latest().orElseThrow().hasCut()).isTrue();
+    assertThat(ControlTopic.history(app.kafka(), input).latest().orElseThrow().hasCut()).isTrue();
   }
 
   /** Shows that the other tests can fail. */
@@ -171,14 +171,15 @@ class ApplicationGrowthIT extends ApplicationFixture {
     IntStream.range(0, 4_000).forEach(i -> records.put(key(i), "a"));
     app.send(input, ZERO, records);
     app.run();
-    var copies = Connection.partitions(app.id() + "-texts-changelog", 6).subList(4, 6);
+    var copies = Topics.partitions(app.id() + "-texts-changelog", 6).subList(4, 6);
     var killer =
         new GrowthListener() {
           @Override
           public void onProgress(long done, long total, String unit) {
             if (unit.equals("rows") && done < total) {
               app.until(
-                  "copies in the log", () -> !app.kafka().endOffsets(copies).containsValue(0L));
+                  "copies in the log",
+                  () -> !app.kafka().topics().endOffsets(copies).containsValue(0L));
               throw new CancellationException();
             }
           }
@@ -203,9 +204,9 @@ class ApplicationGrowthIT extends ApplicationFixture {
 
       assertThatThrownBy(() -> plan.execute(before(step(plan, when), write)))
           .isInstanceOf(GrowthRefusedException.class)
-          .hasMessageContainingAll("A producer wrote", "--resend-misplaced");
+          .hasMessageContainingAll("A producer wrote", "misplaced records resent");
     }
-    assertRefused(to(6), "--resend-misplaced");
+    assertRefused(to(6), "misplaced records resent");
 
     execute(to(6).resendingMisplaced());
     process("c");
@@ -249,7 +250,7 @@ class ApplicationGrowthIT extends ApplicationFixture {
             });
     app.send(names, ZERO, forEachKey(i -> "name" + i));
     app.run();
-    assertRefused(to(6), names, "--move-values");
+    assertRefused(to(6), names, "values to be moved");
 
     GrowthPlan plan = plan(to(6).movingValues());
     killBefore(step(plan, "Commit where"), plan);

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.KeystayPartitioner;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.LogSearch;
-import io.keystay.kafka.internal.LogSearch.Stretch;
+import io.keystay.kafka.internal.client.LogReader;
+import io.keystay.kafka.internal.client.LogReader.Stretch;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.streams.TestApplication;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
@@ -108,10 +108,10 @@ class ApplicationGrowthSoakIT {
         assertThat(growth.awaitExit()).as(growth.output()).isZero();
       }
 
-      var ends = app.kafka().endOffsets(Connection.partitions(changelog, 4).subList(2, 4));
+      var ends = app.kafka().topics().endOffsets(Topics.partitions(changelog, 4).subList(2, 4));
       Set<String> copied = new HashSet<>();
       try (var consumer = app.kafka().consumer(Map.of())) {
-        LogSearch.find(
+        LogReader.find(
             consumer,
             ends.entrySet().stream().map(e -> new Stretch(e.getKey(), 0, e.getValue())).toList(),
             row -> row.value().length == 100_000 && !copied.add(new String(row.key(), UTF_8)));

@@ -11,7 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.testkit.Broker;
 import java.util.HashMap;
 import java.util.Map;
@@ -112,7 +113,7 @@ class ApplicationRefusalIT extends ApplicationFixture {
     try (var producer = broker.producer(Map.of("transactional.id", app.id()))) {
       producer.initTransactions();
       producer.beginTransaction();
-      Connection.await(producer.send(new ProducerRecord<>(input, new byte[1], new byte[1])));
+      Blocking.await(producer.send(new ProducerRecord<>(input, new byte[1], new byte[1])));
 
       assertRefused(to(6), "transaction open");
     }
@@ -232,7 +233,7 @@ class ApplicationRefusalIT extends ApplicationFixture {
     process("a");
     execute(to(6));
     Map<TopicPartition, OffsetAndMetadata> start = new HashMap<>();
-    Connection.partitions(input, 6).forEach(p -> start.put(p, new OffsetAndMetadata(0)));
+    Topics.partitions(input, 6).forEach(p -> start.put(p, new OffsetAndMetadata(0)));
     Broker.join(broker.admin().alterConsumerGroupOffsets(app.id(), start).all());
 
     assertRefused(to(6).resendingMisplaced(), "from before it grew");

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.gate.GatedConsumer;
 import io.keystay.kafka.gate.MisplacedRecordException;
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.testkit.Await;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ class CompactedGrowthIT {
   void plan_byDefault_isRefused() {
     assertThatThrownBy(() -> topic.plan(topic.growth(4)))
         .isInstanceOf(GrowthRefusedException.class)
-        .hasMessageContainingAll("is compacted", "--move-values");
+        .hasMessageContainingAll("is compacted", "values to be moved");
   }
 
   @Test
@@ -137,7 +137,7 @@ class CompactedGrowthIT {
     List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
     var bytes = new ByteArrayDeserializer();
     try (var consumer = new GatedConsumer<>(config, bytes, bytes)) {
-      consumer.assign(Connection.partitions(topic.name, 4));
+      consumer.assign(Topics.partitions(topic.name, 4));
       Await.until(
           "every record",
           () -> {

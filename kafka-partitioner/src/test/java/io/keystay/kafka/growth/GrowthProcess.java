@@ -1,6 +1,6 @@
 package io.keystay.kafka.growth;
 
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.client.Blocking;
 import java.time.Duration;
 import java.util.Map;
 
@@ -39,7 +39,7 @@ public final class GrowthProcess implements GrowthListener {
   private void print(String line) {
     System.out.println(line);
     if (line.startsWith(hangAt)) {
-      Connection.sleep(Duration.ofHours(1));
+      Blocking.sleep(Duration.ofHours(1));
     }
   }
 }

@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.growth.internal.application.CommitMetadata;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.streams.TestApplication;
 import io.keystay.testkit.Broker;
 import java.util.HashMap;
@@ -66,13 +68,13 @@ class SharedInputIT extends ApplicationFixture {
     other.drain();
     assertRefused(despiteOther(), other.id(), "is running");
     other.stop();
-    assertRefused(to(6), other.id(), "--allow-ungated");
+    assertRefused(to(6), other.id(), "accept the risk");
 
     GrowthPlan plan = plan(despiteOther());
     plan.execute(GrowthListener.NONE);
     execute(ApplicationGrowth.of(other.id(), 6));
 
-    var start = app.kafka().committed(other.id()).get(new TopicPartition(input, 5));
+    var start = app.kafka().groups().committed(other.id()).get(new TopicPartition(input, 5));
     assertThat(CommitMetadata.decode(start.metadata()).time()).as("stream time").isEqualTo(T0);
     process("c");
     other.run();
@@ -94,7 +96,8 @@ class SharedInputIT extends ApplicationFixture {
     // An instance that had only the new partitions kept running, and has processed the copies.
     Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
     app.kafka()
-        .endOffsets(Connection.partitions(input, 6).subList(4, 6))
+        .topics()
+        .endOffsets(Topics.partitions(input, 6).subList(4, 6))
         .forEach((partition, end) -> commits.put(partition, new OffsetAndMetadata(end)));
     Broker.join(broker.admin().alterConsumerGroupOffsets(other.id(), commits).all());
 
@@ -112,7 +115,7 @@ class SharedInputIT extends ApplicationFixture {
     app.create();
 
     assertRefused(despiteOther(), other.id(), "could not grow with it", "has no changelog");
-    assertThatThrownBy(() -> planTopic(input, false)).hasMessageContaining("--application-id");
+    assertThatThrownBy(() -> planTopic(input, false)).hasMessageContaining("Grow the application");
   }
 
   @Test
@@ -170,7 +173,7 @@ class SharedInputIT extends ApplicationFixture {
   void plan_topicBeforeARepartition_growsAloneOnlyIfThatHasItsOwnCount() {
     other.topology(builder -> builder.stream(input).repartition());
     publishOther();
-    assertThatThrownBy(() -> planTopic(input, false)).hasMessageContaining("--application-id");
+    assertThatThrownBy(() -> planTopic(input, false)).hasMessageContaining("Grow the application");
 
     other.topology(
         builder -> builder.stream(input).repartition(Repartitioned.numberOfPartitions(4)));
@@ -188,7 +191,8 @@ class SharedInputIT extends ApplicationFixture {
 
     execute(despiteOther());
 
-    assertThat(app.kafka().committed(other.id())).containsKey(new TopicPartition(input, 5));
+    assertThat(app.kafka().groups().committed(other.id()))
+        .containsKey(new TopicPartition(input, 5));
   }
 
   @Test
@@ -236,7 +240,7 @@ class SharedInputIT extends ApplicationFixture {
 
   private void commitAsOther() {
     var commit = Map.of(new TopicPartition(input, 0), new OffsetAndMetadata(0));
-    Connection.retrying(
+    Blocking.retrying(
         () -> Broker.join(broker.admin().alterConsumerGroupOffsets(other.id(), commit).all()));
   }
 

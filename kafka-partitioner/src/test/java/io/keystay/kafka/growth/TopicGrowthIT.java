@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.keystay.kafka.Base;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.GrowthHistory;
-import io.keystay.kafka.internal.GrowthRecord;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.Topics;
+import io.keystay.kafka.internal.control.GrowthRecord;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Member;
 import io.keystay.testkit.Traffic;
@@ -55,14 +57,15 @@ class TopicGrowthIT {
     topic.plan(growth).execute(GrowthListener.NONE);
 
     List<Long> ends =
-        Connection.partitions(topic.name, 3).stream()
+        Topics.partitions(topic.name, 3).stream()
             .map(p -> KEYS.stream().filter(key -> topic.home(key, 3) == p.partition()).count())
             .toList();
     assertThat(history()).hasSize(1);
     assertThat(history().get(0).cut()).isEqualTo(ends);
     assertThat(history().get(0).groups()).as("the group has commits instead").isEmpty();
-    assertThat(kafka.partitionCount(topic.name)).isEqualTo(5);
-    assertThat(kafka.committed(topic.group).get(new TopicPartition(topic.name, 4)).offset())
+    assertThat(kafka.topics().partitionCount(topic.name)).isEqualTo(5);
+    assertThat(
+            kafka.groups().committed(topic.group).get(new TopicPartition(topic.name, 4)).offset())
         .isZero();
     assertThat(topic.plan(growth).steps()).isEmpty();
   }
@@ -134,7 +137,7 @@ class TopicGrowthIT {
           topic.growth(4),
           topic.group + "' has a member without a gate",
           stopped + "' has no member running",
-          "--allow-ungated");
+          "accept the risk");
       assertRefused(topic.growth(4).allowingUngated(Set.of(stopped)), topic.group);
       assertThat(topic.plan(topic.growth(4).allowingUngated(Set.of(stopped, topic.group))).steps())
           .isNotEmpty();
@@ -172,17 +175,17 @@ class TopicGrowthIT {
     commitAsStoppedGroup(topic.group);
     String changelog = topic.broker.createTopic(topic.group + "-counts-changelog", 1);
 
-    assertRefused(TopicGrowth.of(changelog, Base.NEW, 2), "--application-id");
+    assertRefused(TopicGrowth.of(changelog, Base.NEW, 2), "Grow that application");
     assertRefused(TopicGrowth.of("__consumer_offsets", Base.NEW, 99), "internal");
   }
 
   private void commitAsStoppedGroup(String group) {
     var commit = Map.of(new TopicPartition(topic.name, 0), new OffsetAndMetadata(0));
-    Connection.retrying(() -> join(kafka.admin().alterConsumerGroupOffsets(group, commit).all()));
+    Blocking.retrying(() -> join(kafka.admin().alterConsumerGroupOffsets(group, commit).all()));
   }
 
   private List<GrowthRecord> history() {
-    return GrowthHistory.read(kafka, topic.name).growths();
+    return ControlTopic.history(kafka, topic.name).growths();
   }
 
   private void assertRefused(TopicGrowth growth, String... phrases) {
@@ -192,7 +195,7 @@ class TopicGrowthIT {
   }
 
   private void assertUntouched() {
-    assertThat(kafka.partitionCount(topic.name)).isEqualTo(3);
+    assertThat(kafka.topics().partitionCount(topic.name)).isEqualTo(3);
     assertThat(history()).isEmpty();
   }
 }

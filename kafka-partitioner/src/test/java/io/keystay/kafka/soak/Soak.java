@@ -2,7 +2,9 @@ package io.keystay.kafka.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keystay.kafka.internal.Connection;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.soak.Site.Role;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.BrokerCluster;
@@ -44,7 +46,7 @@ final class Soak implements AutoCloseable {
   }
 
   int partitions() {
-    return kafka.partitionCount(site.topic());
+    return kafka.topics().partitionCount(site.topic());
   }
 
   /** Returns when the producers have stopped, and the group has committed all that they wrote. */
@@ -62,7 +64,7 @@ final class Soak implements AutoCloseable {
       clients.remove(CONSUMERS).close();
     }
     // A transaction that the kill left open would hide later records until it timed out.
-    Connection.await(kafka.admin().fenceProducers(List.of(site.topic())).all());
+    Blocking.await(kafka.admin().fenceProducers(List.of(site.topic())).all());
     await("the group to catch up", this::caughtUp);
   }
 
@@ -89,7 +91,7 @@ final class Soak implements AutoCloseable {
       killClient(random.nextInt(CONSUMERS));
     } else {
       killClient(random.nextInt(CONSUMERS));
-      kafka.growTo(site.topic(), count);
+      kafka.topics().growTo(site.topic(), count);
     }
     List<Runnable> faults = new ArrayList<>();
     faults.add(() -> killClient(random.nextInt(CONSUMERS)));
@@ -103,7 +105,7 @@ final class Soak implements AutoCloseable {
         });
     Collections.shuffle(faults, random);
     for (Runnable fault : faults) {
-      Connection.sleep(Duration.ofMillis(random.nextInt(LONGEST_PAUSE_MS)));
+      Blocking.sleep(Duration.ofMillis(random.nextInt(LONGEST_PAUSE_MS)));
       fault.run();
     }
     // Half of the growths take their cut with a broker down.
@@ -140,12 +142,16 @@ final class Soak implements AutoCloseable {
   }
 
   private long commits() {
-    return kafka.committed(site.topic()).size();
+    return kafka.groups().committed(site.topic()).size();
   }
 
   private boolean caughtUp() {
-    var commits = kafka.committed(site.topic());
-    return kafka.endOffsets(Connection.partitions(site.topic(), partitions)).entrySet().stream()
+    var commits = kafka.groups().committed(site.topic());
+    return kafka
+        .topics()
+        .endOffsets(Topics.partitions(site.topic(), partitions))
+        .entrySet()
+        .stream()
         .allMatch(
             end ->
                 commits.containsKey(end.getKey())
@@ -158,8 +164,8 @@ final class Soak implements AutoCloseable {
         () -> {
           IntStream.range(0, clients.size()).forEach(this::requireAlive);
           journal.readInto(ledger);
-          Connection.sleep(Duration.ofMillis(200));
-          return Connection.retrying(condition::getAsBoolean);
+          Blocking.sleep(Duration.ofMillis(200));
+          return Blocking.retrying(condition::getAsBoolean);
         });
   }
 

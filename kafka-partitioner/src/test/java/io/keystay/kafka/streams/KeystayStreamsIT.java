@@ -9,8 +9,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.KeyLayout;
-import io.keystay.kafka.internal.Manifest;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.control.KeyLayout;
+import io.keystay.kafka.internal.control.Manifest;
 import io.keystay.testkit.Broker;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -149,7 +150,7 @@ class KeystayStreamsIT {
     }
 
     assertThat(counts).isEqualTo(forEachKey(i -> 3L));
-    Manifest manifest = Manifest.read(app.kafka(), app.id()).orElseThrow();
+    Manifest manifest = Manifest.of(ControlTopic.read(app.kafka()), app.id()).orElseThrow();
     assertThat(manifest.baseOf(manifest.stores().get(0))).isEqualTo(Base.of(4));
   }
 
@@ -161,7 +162,7 @@ class KeystayStreamsIT {
     assertThatThrownBy(app.stock(false)::create)
         .isInstanceOf(ConfigException.class)
         .hasMessageContainingAll("store 'counts'", input + ":4");
-    assertThat(Manifest.read(app.kafka(), app.id())).isEmpty();
+    assertThat(Manifest.of(ControlTopic.read(app.kafka()), app.id())).isEmpty();
   }
 
   @ParameterizedTest

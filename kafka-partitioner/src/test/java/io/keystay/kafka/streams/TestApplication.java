@@ -1,12 +1,14 @@
 package io.keystay.kafka.streams;
 
-import static io.keystay.kafka.internal.Connection.await;
+import static io.keystay.kafka.internal.client.Blocking.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.keystay.kafka.KeystayPartitioner;
-import io.keystay.kafka.internal.Connection;
-import io.keystay.kafka.internal.LogSearch;
-import io.keystay.kafka.internal.LogSearch.Stretch;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.LogReader;
+import io.keystay.kafka.internal.client.LogReader.Stretch;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.testkit.Await;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -115,7 +117,7 @@ public final class TestApplication implements AutoCloseable {
     String topic = name + "-of-" + id;
     var request = new NewTopic(topic, Optional.of(partitions), Optional.empty());
     await(kafka.admin().createTopics(List.of(request.configs(topicSettings))).all());
-    kafka.awaitLeaders(topic, partitions);
+    kafka.topics().awaitLeaders(topic, partitions);
     return reading(topic);
   }
 
@@ -172,7 +174,7 @@ public final class TestApplication implements AutoCloseable {
                     entry.getValue() == null ? null : entry.getValue().getBytes(UTF_8)))
         .map(producer::send)
         .toList()
-        .forEach(Connection::await);
+        .forEach(Blocking::await);
   }
 
   /** Creates an instance. The nth since the last stop has the nth state directory. */
@@ -274,7 +276,10 @@ public final class TestApplication implements AutoCloseable {
     Set<String> all = await(kafka.admin().listTopics().names());
     all.stream().filter(topic -> topic.startsWith(id + "-")).forEach(topics::add);
     Map<String, Integer> counts = new TreeMap<>();
-    kafka.describe(topics).forEach((name, topic) -> counts.put(name, topic.partitions().size()));
+    kafka
+        .topics()
+        .describe(topics)
+        .forEach((name, topic) -> counts.put(name, topic.partitions().size()));
     return counts;
   }
 
@@ -298,12 +303,12 @@ public final class TestApplication implements AutoCloseable {
         .forEach(
             (topic, count) -> {
               if (!topic.endsWith("-changelog")) {
-                partitions.addAll(Connection.partitions(topic, count));
+                partitions.addAll(Topics.partitions(topic, count));
               }
             });
-    Connection.sleep(Duration.ofMillis(100));
-    Map<TopicPartition, Long> ends = kafka.endOffsets(partitions);
-    Map<TopicPartition, OffsetAndMetadata> commits = kafka.committed(id);
+    Blocking.sleep(Duration.ofMillis(100));
+    Map<TopicPartition, Long> ends = kafka.topics().endOffsets(partitions);
+    Map<TopicPartition, OffsetAndMetadata> commits = kafka.groups().committed(id);
     var none = new OffsetAndMetadata(0);
     List<Stretch> rest =
         partitions.stream()
@@ -313,12 +318,12 @@ public final class TestApplication implements AutoCloseable {
     if (!rest.isEmpty()) {
       // Transaction markers take offsets too.
       try (var consumer = kafka.consumer(Map.of())) {
-        if (LogSearch.find(consumer, rest, record -> true).isPresent()) {
+        if (LogReader.find(consumer, rest, record -> true).isPresent()) {
           return false;
         }
       }
     }
-    return ends.equals(kafka.endOffsets(partitions));
+    return ends.equals(kafka.topics().endOffsets(partitions));
   }
 
   private final class RestoreCounter implements StateRestoreListener {

@@ -1,0 +1,153 @@
+package io.keystay.kafka.growth.internal.topic;
+
+import static io.keystay.kafka.internal.client.Blocking.await;
+import static java.util.Comparator.comparingInt;
+import static java.util.stream.Collectors.toMap;
+
+import io.keystay.kafka.gate.GateConfig;
+import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.Groups;
+import io.keystay.kafka.internal.text.Printable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
+import org.apache.kafka.clients.admin.ListGroupsOptions;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.GroupType;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+
+/** Finds the groups that read a topic: those with a commit in it, or a partition of it. */
+public final class Readers {
+  /** The protocols of groups that commit offsets. One that only ever commits has an empty name. */
+  private static final Set<String> PROTOCOLS = Set.of("consumer", "streams", "");
+
+  /** What a group's members show of a gate. */
+  public enum Gating {
+    GATED("has a gate"),
+    UNGATED("has a member without a gate"),
+    STOPPED("has no member running, so it shows no gate"),
+    STREAMS("is a Kafka Streams application, which has no gate"),
+    HIDDEN("may read the topic, but you may not describe it");
+
+    private final String phrase;
+
+    Gating(String phrase) {
+      this.phrase = phrase;
+    }
+  }
+
+  /** A group that reads the topic, and the partitions of any topic in which it has a commit. */
+  public record Reader(String group, Gating gating, Set<TopicPartition> committed) {
+    public String describe() {
+      return "Group '" + Printable.text(group) + "' " + gating.phrase + ".";
+    }
+  }
+
+  private Readers() {}
+
+  /** Returns the readers in the order of their names. */
+  public static List<Reader> of(Connection kafka, String topic) {
+    List<GroupListing> groups = groups(kafka);
+    if (groups.isEmpty()) {
+      return List.of();
+    }
+    var everything = new ListConsumerGroupOffsetsSpec();
+    var commits =
+        kafka
+            .admin()
+            .listConsumerGroupOffsets(
+                groups.stream().collect(toMap(GroupListing::groupId, group -> everything)));
+    Map<String, ? extends Future<ConsumerGroupDescription>> descriptions =
+        kafka
+            .admin()
+            .describeConsumerGroups(
+                groups.stream().filter(g -> !isStreams(g)).map(GroupListing::groupId).toList())
+            .describedGroups();
+    List<Reader> readers = new ArrayList<>();
+    for (GroupListing group : groups) {
+      String id = group.groupId();
+      try {
+        var description = descriptions.get(id);
+        Collection<MemberDescription> members =
+            description == null ? List.of() : await(description).members();
+        Set<TopicPartition> committed = await(commits.partitionsToOffsetAndMetadata(id)).keySet();
+        if (covers(committed, topic)
+            || members.stream().anyMatch(m -> covers(m.assignment().topicPartitions(), topic))) {
+          Gating gating = isStreams(group) && hasMembers(group) ? Gating.STREAMS : gating(members);
+          readers.add(new Reader(id, gating, committed));
+        }
+      } catch (GroupIdNotFoundException deletedMeanwhile) {
+        // It reads nothing any more.
+      } catch (GroupAuthorizationException e) {
+        readers.add(new Reader(id, Gating.HIDDEN, Set.of()));
+      }
+    }
+    return readers;
+  }
+
+  /** Returns the application that a topic is named after, as Kafka Streams names its own. */
+  public static Optional<String> owner(Connection kafka, String topic) {
+    if (!topic.endsWith("-changelog") && !topic.endsWith("-repartition")) {
+      return Optional.empty();
+    }
+    return groups(kafka).stream()
+        .map(GroupListing::groupId)
+        .filter(group -> topic.startsWith(group + "-"))
+        .max(comparingInt(String::length));
+  }
+
+  /** Listing is the one call that answers for groups of every protocol. */
+  public static boolean isRunning(Connection kafka, String group) {
+    return groups(kafka).stream().anyMatch(g -> g.groupId().equals(group) && hasMembers(g));
+  }
+
+  private static boolean hasMembers(GroupListing group) {
+    GroupState state = group.groupState().orElse(GroupState.UNKNOWN);
+    return state != GroupState.EMPTY && state != GroupState.DEAD;
+  }
+
+  /**
+   * A listing asks every broker, and waits to its end for one that has just died. So it is short.
+   */
+  private static List<GroupListing> groups(Connection kafka) {
+    var options = new ListGroupsOptions().timeoutMs((int) Blocking.PATIENCE.toMillis() / 4);
+    return Blocking.retrying(() -> await(kafka.admin().listGroups(options).all())).stream()
+        .filter(group -> PROTOCOLS.contains(group.protocol()))
+        .filter(group -> !group.groupId().startsWith(Groups.OWN_PREFIX))
+        .sorted(Comparator.comparing(GroupListing::groupId))
+        .toList();
+  }
+
+  private static boolean isStreams(GroupListing group) {
+    return group.type().filter(GroupType.STREAMS::equals).isPresent();
+  }
+
+  private static boolean covers(Set<TopicPartition> partitions, String topic) {
+    return partitions.stream().anyMatch(partition -> partition.topic().equals(topic));
+  }
+
+  /** Any member may be given a new partition, so all of them count. */
+  private static Gating gating(Collection<MemberDescription> members) {
+    if (members.isEmpty()) {
+      return Gating.STOPPED;
+    }
+    if (members.stream().anyMatch(member -> member.clientId().contains("-StreamThread-"))) {
+      return Gating.STREAMS;
+    }
+    return members.stream().allMatch(m -> m.clientId().endsWith(GateConfig.CLIENT_ID_SUFFIX))
+        ? Gating.GATED
+        : Gating.UNGATED;
+  }
+}
