@@ -31,14 +31,15 @@ public final class BoundedLoad {
 
   private final Circle circle;
   private final double[] recordWeights;
-  private final LedgerPool ledgers;
+  private final BalancerPool balancers;
 
   BoundedLoad(Circle circle, double[] weights, double factor, LongSupplier clock) {
     checkFactor(factor);
     double meanWeight = Arrays.stream(weights).average().orElseThrow();
     this.recordWeights = Arrays.stream(weights).map(weight -> meanWeight / weight).toArray();
     this.circle = circle;
-    this.ledgers = new LedgerPool(() -> new Ledger(circle, recordWeights, factor, clock), clock);
+    this.balancers =
+        new BalancerPool(() -> new Balancer(circle, recordWeights, factor, clock), clock);
   }
 
   /**
@@ -77,12 +78,12 @@ public final class BoundedLoad {
 
   /** Routes one record by a hash of your own, whose top bits must be uniform. */
   public int route(long hash) {
-    return ledgers.route(hash, circle.ownerAt(circle.positionOf(hash)));
+    return balancers.route(hash, circle.ownerAt(circle.positionOf(hash)));
   }
 
   /** Routes one record whose home you choose. It spills clockwise from the hash's arc. */
   public int route(long hash, int home) {
-    return ledgers.route(hash, Objects.checkIndex(home, circle.owners()));
+    return balancers.route(hash, Objects.checkIndex(home, circle.owners()));
   }
 
   /** Returns what has been routed so far. It takes time linear in the number of slots. */
@@ -90,10 +91,10 @@ public final class BoundedLoad {
     double[] loads = new double[circle.owners()];
     long records = 0;
     long spills = 0;
-    for (Ledger ledger : ledgers.ledgers()) {
-      ledger.addLoadsTo(loads);
-      spills += ledger.spills();
-      records += ledger.records();
+    for (Balancer balancer : balancers.balancers()) {
+      balancer.addLoadsTo(loads);
+      spills += balancer.spills();
+      records += balancer.records();
     }
     double peak = 0;
     double total = 0;

@@ -58,7 +58,7 @@ public final class HashRing<N> {
     this.members = members;
     members.forEach(member -> ownerByName.put(member.name(), ownerByName.size()));
     nodes = (N[]) members.stream().map(Member::node).toArray();
-    circle = new NodeCircle(new Points(layout, members));
+    circle = NodeCircle.of(new Points(layout, members));
     replicas = new Replicas(circle, members.stream().map(this::zoneOf).toList());
     shares = circle.shares();
   }
@@ -362,8 +362,8 @@ public final class HashRing<N> {
     /**
      * Builds the ring.
      *
-     * @throws IllegalArgumentException if it would have no node or over {@link #MAX_POINTS} points,
-     *     or if a ketama layout cannot hold a weight
+     * @throws IllegalArgumentException if it would have no node, over {@link #MAX_POINTS} points or
+     *     more than the heap has room for, or if a ketama layout cannot hold a weight
      */
     public HashRing<N> build() {
       if (members.isEmpty()) {

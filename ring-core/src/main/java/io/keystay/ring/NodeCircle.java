@@ -22,6 +22,7 @@ final class NodeCircle implements Circle {
   static final long LAST_POINT = POINTS - 1;
 
   private static final int CELLS_PER_POINT = 2;
+  private static final long BYTES_PER_POINT = (long) Integer.BYTES * CELLS_PER_POINT;
 
   /** How many arcs a lookup compares at once, without a branch that it could mispredict. */
   private static final int WINDOW = 4;
@@ -32,7 +33,22 @@ final class NodeCircle implements Circle {
   private final int cells;
   private final int[] arcs;
 
-  NodeCircle(Points points) {
+  /** Returns the circle of some points, or refuses them if the heap cannot hold it. */
+  static NodeCircle of(Points points) {
+    if (BYTES_PER_POINT * points.size() > Runtime.getRuntime().maxMemory()) {
+      throw tooLargeForTheHeap(points);
+    }
+    try {
+      return new NodeCircle(points);
+    } catch (OutOfMemoryError e) {
+      // How much of a heap one array can take is known only by asking for it.
+      IllegalArgumentException refusal = tooLargeForTheHeap(points);
+      refusal.initCause(e);
+      throw refusal;
+    }
+  }
+
+  private NodeCircle(Points points) {
     owners = points.owners();
     ownerBits = Integer.SIZE - Integer.numberOfLeadingZeros(owners - 1);
     ownerMask = (1 << ownerBits) - 1;
@@ -48,15 +64,17 @@ final class NodeCircle implements Circle {
     int[] withoutPoints = points.ownersWithoutPoints();
     arcs = new int[cells + (int) crowding + WINDOW + withoutPoints.length];
     int position = 0;
-    for (int i = 0; i < points.size(); i++) {
-      for (int cell = cellOf(points.point(i), cells); position < cell; position++) {
-        arcs[position] = arc(endOfCell(position), points.owner(i));
+    for (int sector = 0; sector < points.sectors(); sector++) {
+      for (long entry : points.sector(sector)) {
+        for (int cell = cellOf(Points.point(entry), cells); position < cell; position++) {
+          arcs[position] = arc(endOfCell(position), Points.owner(entry));
+        }
+        arcs[position++] = arc(Points.point(entry), Points.owner(entry));
       }
-      arcs[position++] = arc(points.point(i), points.owner(i));
     }
     // What follows the last point wraps round to the first.
     for (; position < arcs.length - withoutPoints.length; position++) {
-      arcs[position] = arc(endOfCell(position), points.owner(0));
+      arcs[position] = arc(endOfCell(position), arcs[0] & ownerMask);
     }
     for (int owner : withoutPoints) {
       arcs[position++] = arc(LAST_POINT, owner);
@@ -128,11 +146,19 @@ final class NodeCircle implements Circle {
   private static int crowding(Points points, int cells) {
     int farthest = 0;
     int position = -1;
-    for (int i = 0; i < points.size(); i++) {
-      int cell = cellOf(points.point(i), cells);
-      position = Math.max(position + 1, cell);
-      farthest = Math.max(farthest, position - cell);
+    for (int sector = 0; sector < points.sectors(); sector++) {
+      for (long entry : points.sector(sector)) {
+        int cell = cellOf(Points.point(entry), cells);
+        position = Math.max(position + 1, cell);
+        farthest = Math.max(farthest, position - cell);
+      }
     }
     return farthest;
+  }
+
+  private static IllegalArgumentException tooLargeForTheHeap(Points points) {
+    long megabytes = (BYTES_PER_POINT * points.size()) >> 20;
+    return Points.tooMany(
+        points.size(), "the heap (-Xmx) has no room for their %d MiB".formatted(megabytes));
   }
 }

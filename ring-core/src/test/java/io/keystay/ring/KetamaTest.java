@@ -110,11 +110,11 @@ class KetamaTest {
     String first = "cache-349:11211";
     String second = "cache-450:11211";
     HashRing<String> ring = unweighted(first, second, "cache-1:11211");
-    var points = new Points(ring.layout(), ring.members());
+    long[] entries = new Points(ring.layout(), ring.members()).sector(0);
     long[] collisions =
-        IntStream.range(1, points.size())
-            .filter(i -> points.point(i) == points.point(i - 1))
-            .mapToLong(points::point)
+        IntStream.range(1, entries.length)
+            .filter(i -> Points.point(entries[i]) == Points.point(entries[i - 1]))
+            .mapToLong(i -> Points.point(entries[i]))
             .toArray();
     assertThat(collisions).hasSize(1);
 

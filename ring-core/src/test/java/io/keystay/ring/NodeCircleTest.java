@@ -33,7 +33,9 @@ class NodeCircleTest {
       Layout layout = new StandardLayout(pointsPerNode);
       List<Member<String>> members =
           Names.numbered(ring + "-", nodes).stream().map(n -> new Member<>(n, n, 1)).toList();
-      var circle = new NodeCircle(new Points(layout, members));
+      // Every other ring is built in up to seven sectors, as a large one is.
+      int pointsPerSector = nodes * pointsPerNode / (ring % 2 == 0 ? 7 : 1) + 1;
+      var circle = NodeCircle.of(new Points(layout, members, pointsPerSector));
       TreeMap<Long, Integer> expected = new TreeMap<>();
       for (int i = 0; i < nodes; i++) {
         int owner = i;

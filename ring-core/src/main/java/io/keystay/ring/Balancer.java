@@ -32,7 +32,7 @@ import java.util.function.LongSupplier;
  * margin starts with some slack, as the first few records say nothing about a stream. Records wear
  * the slack away; only quiet gives it back, by halving everything as time passes.
  */
-final class Ledger {
+final class Balancer {
   /** The records that an owner may take over the cap at the start. Time gives them back. */
   private static final int SLACK = 32;
 
@@ -66,16 +66,16 @@ final class Ledger {
   private double mean;
   private double slack = SLACK;
   private long halvedAt;
-  private int rover;
+  private int walkCursor;
   private long records;
   private long spills;
 
   /**
-   * Creates an empty ledger.
+   * Creates a balancer that has seen no records.
    *
    * @param recordWeights for each owner, the mean weight over its own: the load that a record adds
    */
-  Ledger(Circle circle, double[] recordWeights, double factor, LongSupplier clock) {
+  Balancer(Circle circle, double[] recordWeights, double factor, LongSupplier clock) {
     this.circle = circle;
     this.recordWeights = recordWeights;
     this.marginOverMean = factor - 1;
@@ -158,11 +158,11 @@ final class Ledger {
   private int findHost(long hash, int home) {
     int position = circle.firstPosition(circle.positionOf(hash), NEARBY_ARCS, canHost);
     if (position == Circle.NONE) {
-      position = circle.firstPosition(rover, circle.positions(), canHost);
+      position = circle.firstPosition(walkCursor, circle.positions(), canHost);
       if (position == Circle.NONE) {
         return home; // Some owner is always at or under the mean, but it may have no arcs.
       }
-      rover = (position + 1) % circle.positions();
+      walkCursor = (position + 1) % circle.positions();
     }
     return circle.ownerAt(position);
   }

@@ -14,20 +14,20 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Lends each calling thread a {@link Ledger} for the length of one call. Thread-safe.
+ * Lends each calling thread a {@link Balancer} for the length of one call. Thread-safe.
  *
- * <p>If every ledger keeps its own records under the cap, so does their sum. Threads therefore need
- * not share one, and a thread that finds a ledger taken uses the next. One shared ledger judges
- * best though, because it sees the whole stream, and a thread's own share may look skewed when the
- * whole is not. So all threads try the first ledger first, until they collide so often that passing
- * its cache lines around costs more than the routing. Then each thread starts at its own, and after
- * a second of that they try sharing again.
+ * <p>If every balancer keeps its own records under the cap, so does their sum. Threads therefore
+ * need not share one, and a thread that finds a balancer taken uses the next. One shared balancer
+ * judges best though, because it sees the whole stream, and a thread's own share may look skewed
+ * when the whole is not. So all threads try the first balancer first, until they collide so often
+ * that passing its cache lines around costs more than the routing. Then each thread starts at its
+ * own, and after a second of that they try sharing again.
  *
- * <p>Taking a ledger costs as much as routing with it, and most routers only ever meet one thread.
- * So the first caller has a ledger with no lock, which it leaves for good once a second caller
- * appears.
+ * <p>Taking a balancer costs as much as routing with it, and most routers only ever meet one
+ * thread. So the first caller has a balancer with no lock, which it leaves for good once a second
+ * caller appears.
  */
-final class LedgerPool {
+final class BalancerPool {
   private static final int SIZE =
       Math.min(64, 4 * Integer.highestOneBit(Runtime.getRuntime().availableProcessors() + 1));
   private static final long NOBODY = -1;
@@ -36,33 +36,33 @@ final class LedgerPool {
   private static final int COLLISIONS_TO_DISPERSE = 1 << 15;
   private static final int CALLS_PER_CLOCK_READING = 1 << 10;
 
-  private final AtomicReferenceArray<Seat> seats = new AtomicReferenceArray<>(SIZE);
-  private final Supplier<Ledger> factory;
+  private final AtomicReferenceArray<Entry> entries = new AtomicReferenceArray<>(SIZE);
+  private final Supplier<Balancer> factory;
   private final LongSupplier clock;
   private final AtomicLong soleCaller = new AtomicLong(NOBODY);
-  private final Ledger solo;
+  private final Balancer solo;
 
   // Races on these three can only make threads disperse or regroup a little early or late.
   private int collisions;
   private volatile long epochStart;
   private volatile boolean dispersed;
 
-  LedgerPool(Supplier<Ledger> factory, LongSupplier clock) {
+  BalancerPool(Supplier<Balancer> factory, LongSupplier clock) {
     this.factory = factory;
     this.clock = clock;
     this.solo = factory.get();
     this.epochStart = clock.getAsLong();
   }
 
-  /** Routes one record in whichever ledger is free. */
+  /** Routes one record in whichever balancer is free. */
   int route(long hash, int home) {
     return soleCaller.get() == threadId() ? solo.route(hash, home) : routeShared(hash, home);
   }
 
-  /** Returns the ledgers in use, which other threads may be changing. */
-  List<Ledger> ledgers() {
-    Stream<Seat> inUse = IntStream.range(0, SIZE).mapToObj(seats::get).filter(Objects::nonNull);
-    return Stream.concat(Stream.of(solo), inUse.map(seat -> seat.ledger)).toList();
+  /** Returns the balancers in use, which other threads may be changing. */
+  List<Balancer> balancers() {
+    Stream<Entry> inUse = IntStream.range(0, SIZE).mapToObj(entries::get).filter(Objects::nonNull);
+    return Stream.concat(Stream.of(solo), inUse.map(entry -> entry.balancer)).toList();
   }
 
   private int routeShared(long hash, int home) {
@@ -72,23 +72,23 @@ final class LedgerPool {
       }
       soleCaller.set(SEVERAL);
     }
-    Seat seat = take();
+    Entry entry = take();
     try {
-      if (seat.ledger.records() % CALLS_PER_CLOCK_READING == 0) {
+      if (entry.balancer.records() % CALLS_PER_CLOCK_READING == 0) {
         regroupIfDue();
       }
-      return seat.ledger.route(hash, home);
+      return entry.balancer.route(hash, home);
     } finally {
-      seat.release();
+      entry.release();
     }
   }
 
-  private Seat take() {
+  private Entry take() {
     int start = dispersed ? (int) threadId() : 0;
     for (int step = 0; ; step++) {
-      Seat seat = seat((start + step) & (SIZE - 1));
-      if (seat.tryTake()) {
-        return seat;
+      Entry entry = entry((start + step) & (SIZE - 1));
+      if (entry.tryTake()) {
+        return entry;
       }
       if (step == 0 && !dispersed && ++collisions >= COLLISIONS_TO_DISPERSE) {
         dispersed = true;
@@ -104,11 +104,11 @@ final class LedgerPool {
     return Thread.currentThread().getId();
   }
 
-  private Seat seat(int index) {
-    if (seats.get(index) == null) {
-      seats.compareAndSet(index, null, new Seat(factory.get()));
+  private Entry entry(int index) {
+    if (entries.get(index) == null) {
+      entries.compareAndSet(index, null, new Entry(factory.get()));
     }
-    return seats.get(index);
+    return entries.get(index);
   }
 
   private void regroupIfDue() {
@@ -120,16 +120,18 @@ final class LedgerPool {
     }
   }
 
-  /** A ledger and its lock, which sits in the middle of an array to have a cache line to itself. */
-  private static final class Seat {
+  /**
+   * A balancer and its lock, which sits in the middle of an array to have a cache line to itself.
+   */
+  private static final class Entry {
     private static final VarHandle LOCK = MethodHandles.arrayElementVarHandle(int[].class);
     private static final int MIDDLE = 16;
 
-    final Ledger ledger;
+    final Balancer balancer;
     private final int[] lock = new int[2 * MIDDLE];
 
-    Seat(Ledger ledger) {
-      this.ledger = ledger;
+    Entry(Balancer balancer) {
+      this.balancer = balancer;
     }
 
     boolean tryTake() {
