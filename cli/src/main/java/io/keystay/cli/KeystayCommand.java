@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.keystay.cli.audit.AuditCommand;
 import io.keystay.cli.grow.GrowCommand;
 import io.keystay.cli.plan.PlanCommand;
+import io.keystay.cli.support.CommandException;
+import io.keystay.cli.support.Failures;
 import io.keystay.kafka.Base;
 import java.io.PrintWriter;
 import java.util.ResourceBundle;

@@ -1,4 +1,4 @@
-/** The {@code keystay} command: its options, its errors and its terminal. */
+/** The entry point of the {@code keystay} command. */
 @NullMarked
 package io.keystay.cli;
 

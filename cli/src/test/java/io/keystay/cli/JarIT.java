@@ -7,26 +7,16 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.KeyStreams;
-import java.io.IOException;
-import java.io.Writer;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs a copy of the packaged jar, far from the build and in a small heap. */
+/** Runs the packaged jar in a small heap. */
 class JarIT {
   @TempDir static Path folder;
-
-  @BeforeAll
-  static void copyJar() throws IOException {
-    Files.copy(Path.of(System.getProperty("keystay.jar")), folder.resolve("keystay.jar"));
-  }
 
   @Test
   void version_isThatOfTheBuild() throws Exception {
@@ -80,24 +70,6 @@ class JarIT {
   }
 
   private static Cli run(String arguments, int keysOnInput) throws Exception {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    List<String> command = new ArrayList<>(List.of(java, "-Xmx256m", "-jar", "keystay.jar"));
-    command.addAll(List.of(arguments.split(" ")));
-    Path out = folder.resolve("out");
-    Path err = folder.resolve("err");
-    var builder = new ProcessBuilder(command).directory(folder.toFile());
-    // Java announces these on standard error.
-    builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
-    Process process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
-    try {
-      try (Writer input = process.outputWriter(UTF_8)) {
-        for (int i = 0; i < keysOnInput; i++) {
-          input.write("user-" + i + "\n");
-        }
-      }
-      return new Cli(process.waitFor(), Files.readString(out), Files.readString(err));
-    } finally {
-      process.destroy();
-    }
+    return Cli.runJar(folder, Map.of(), keysOnInput, arguments.split(" "));
   }
 }

@@ -1,8 +1,8 @@
 package io.keystay.cli.audit;
 
-import io.keystay.cli.BrokerOptions;
-import io.keystay.cli.Converters;
-import io.keystay.cli.Progress;
+import io.keystay.cli.support.BrokerOptions;
+import io.keystay.cli.support.Converters;
+import io.keystay.cli.support.Progress;
 import io.keystay.kafka.audit.TopicAudit;
 import io.keystay.kafka.audit.TopicSample;
 import picocli.CommandLine.Command;

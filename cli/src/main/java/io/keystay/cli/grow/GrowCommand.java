@@ -1,8 +1,8 @@
 package io.keystay.cli.grow;
 
-import io.keystay.cli.BrokerOptions;
-import io.keystay.cli.CommandException;
-import io.keystay.cli.Converters;
+import io.keystay.cli.support.BrokerOptions;
+import io.keystay.cli.support.CommandException;
+import io.keystay.cli.support.Converters;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.growth.ApplicationGrowth;
 import io.keystay.kafka.growth.GrowthPlan;

@@ -1,6 +1,6 @@
 package io.keystay.cli.grow;
 
-import io.keystay.cli.Progress;
+import io.keystay.cli.support.Progress;
 import io.keystay.kafka.growth.GrowthListener;
 import io.keystay.kafka.internal.text.Printable;
 import java.io.PrintWriter;

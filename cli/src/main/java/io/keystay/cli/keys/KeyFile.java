@@ -1,121 +1,142 @@
 package io.keystay.cli.keys;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keystay.cli.CommandException;
-import io.keystay.cli.Failures;
-import io.keystay.cli.Progress;
-import io.keystay.kafka.internal.text.Printable;
-import java.io.BufferedReader;
+import io.keystay.cli.support.Failures;
+import io.keystay.cli.support.Progress;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
 
-/** A file with a key on each line, or a table with a column of keys. Read it once. */
+/** The options that name a file of keys and say how it is laid out. */
 public final class KeyFile {
-  private static final Pattern TABLE_NAME = Pattern.compile("(?i).*\\.[ct]sv(\\.gz)?");
-  private static final Pattern SEPARATOR = Pattern.compile("[,;\t]");
+  @Spec private CommandSpec command;
 
-  private final Path path;
-  private final @Nullable String column;
-  private final List<String> notes = new ArrayList<>();
-  private long paddedKeys;
-  private long emptyKeys;
+  @Option(
+      names = "--keys",
+      required = true,
+      paramLabel = "FILE",
+      description = "A file with a key on each line, plain or gzipped, or - for standard input.")
+  private Path path = Path.of("-");
 
-  /** The path {@code -} is standard input. With no column, each line is a key. */
-  public KeyFile(Path path, @Nullable String column) {
-    this.path = path;
-    this.column = column;
+  @Option(
+      names = "--separator",
+      paramLabel = "TEXT",
+      description = "What ends the key on a line, or a cell of a table: tab, ':' or other text.")
+  private @Nullable String separator;
+
+  @Option(
+      names = "--column",
+      paramLabel = "NAME",
+      description = "Read the file as CSV or TSV, and take the keys from this column.")
+  private @Nullable String column;
+
+  @Option(names = "--no-header", description = "The table has no header. Count columns from 1.")
+  private boolean noHeader;
+
+  @Option(
+      names = "--field",
+      paramLabel = "PATH",
+      description = "Read the file as JSON, and take the keys from this field, such as user.id.")
+  private @Nullable String field;
+
+  @Option(
+      names = "--weight",
+      paramLabel = "NAME",
+      description = "The column or field that says how many records a row stands for.")
+  private @Nullable String weight;
+
+  @Option(
+      names = "--null-literal",
+      paramLabel = "TEXT",
+      description = "What stands for a record without a key (default: null and NULL).")
+  private @Nullable String nullLiteral;
+
+  @Option(names = "--whole-lines", description = "Each line is one key, whatever it holds.")
+  private boolean wholeLines;
+
+  public Path path() {
+    return path;
   }
 
   public String name() {
-    return Input.name(path);
+    return path.toString().equals("-") ? "standard input" : path.toString();
   }
 
-  /**
-   * Gives each record's key to the action, or null for a row whose key cell is empty.
-   *
-   * @return notes on whatever could have been read in another way
-   */
-  public List<String> read(Consumer<byte @Nullable []> action) {
+  /** Returns whether a row stands for several records, whose order is therefore lost. */
+  public boolean isWeighted() {
+    return weight != null;
+  }
+
+  /** Reads the file, and returns notes on whatever could have been read in another way. */
+  public List<String> read(KeySink sink) {
+    checkOptions();
+    List<String> nulls = nullLiteral == null ? List.of("null", "NULL") : List.of(raw(nullLiteral));
     try (var progress = Progress.ofBytes("Reading keys");
-        var input = Input.open(path, progress)) {
-      Consumer<byte @Nullable []> keys = action.andThen(this::countOddKeys);
-      if (column == null) {
-        readLines(input, keys);
-      } else {
-        readTable(input, Header.find(input, column), keys);
-      }
+        var input = Input.open(path, name(), progress)) {
+      var records = new Records(input, sink, nulls);
+      read(input, records);
+      return records.notes();
+    } catch (UncheckedIOException e) {
+      throw Failures.cannot("read " + name(), e.getCause());
     } catch (IOException e) {
       throw Failures.cannot("read " + name(), e);
     }
-    if (emptyKeys > 0) {
-      notes.add("Rows with an empty key cell count as records without a key: " + emptyKeys + ".");
-    }
-    if (paddedKeys > 0) {
-      notes.add(
-          "Keys are not trimmed. Records whose key starts or ends with a space: "
-              + paddedKeys
-              + ".");
-    }
-    return notes;
   }
 
-  private void countOddKeys(byte @Nullable [] key) {
-    if (key == null) {
-      emptyKeys++;
-    } else if (key[0] == ' ' || key[key.length - 1] == ' ') {
-      paddedKeys++;
-    }
-  }
-
-  private void readTable(Input input, Header header, Consumer<byte @Nullable []> action)
-      throws IOException {
-    if (header.namedAgain()) {
-      notes.add(
-          ("Line %d was read as the header, but the row below names the column too."
-                  + " If line %<d is a title, remove it.")
-              .formatted(header.line()));
-    }
-    new KeyTable(input, header).read(action);
-  }
-
-  private void readLines(Input input, Consumer<byte @Nullable []> action) throws IOException {
-    if (TABLE_NAME.matcher(name()).matches()) {
-      requireOneColumn(input.head());
-      notes.add("The first line of " + name() + " was read as a key. For a header, give --column.");
-    }
-    var lines = new BufferedReader(input);
-    long number = 1;
-    long spaces = 0;
-    for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-      if (!Input.isBlank(line)) {
-        action.accept(line.getBytes(ISO_8859_1));
-      } else if (!line.isEmpty()) {
-        spaces++;
-      }
-      input.startRow(++number);
-    }
-    if (spaces > 0) {
-      notes.add("Lines that hold only spaces were skipped: " + spaces + ".");
+  private void read(Input input, Records records) throws IOException {
+    String mark = separator == null ? null : raw(separator).replaceAll("(?i)^tab$|\\\\t", "\t");
+    var lines = new LineKeys(input, records);
+    var table = new TableKeys(input, records, mark);
+    if (field != null) {
+      new JsonKeys(input, records, weight).read(field);
+    } else if (column != null && noHeader) {
+      table.readNumbered(number(column), weight == null ? null : number(weight));
+    } else if (column != null) {
+      table.readNamed(column, weight);
+    } else if (mark != null) {
+      lines.readKeysBefore(mark);
+    } else if (wholeLines) {
+      lines.readWhole();
+    } else {
+      lines.requireOnlyKeys();
+      lines.readKeys();
     }
   }
 
-  private void requireOneColumn(String head) {
-    head.lines()
-        .limit(Header.MAX_LINES)
-        .filter(SEPARATOR.asPredicate())
-        .findFirst()
-        .ifPresent(
-            row -> {
-              throw new CommandException(
-                  ("%s is a table, with the row %s. Name the column of keys with --column, or"
-                          + " pipe the file to '--keys -' if whole lines are keys.")
-                      .formatted(name(), Printable.key(row.getBytes(ISO_8859_1))));
-            });
+  private void checkOptions() {
+    boolean cut = column != null || separator != null;
+    require(field == null || !cut, "--field goes with neither --column nor --separator");
+    require(!wholeLines || (field == null && !cut), "--whole-lines leaves no part to choose");
+    require(!noHeader || column != null, "--no-header needs --column");
+    require(
+        weight == null || column != null || field != null, "--weight needs --column or --field");
+    require(
+        separator == null || separator.matches("[^\"\r\n]+"),
+        "--separator takes text without a quote or a line break");
+  }
+
+  private int number(String column) {
+    require(
+        column.matches("[1-9]\\d{0,5}"), "With --no-header a column is a number, not " + column);
+    return Integer.parseInt(column);
+  }
+
+  private void require(boolean condition, String problem) {
+    if (!condition) {
+      throw new ParameterException(command.commandLine(), problem);
+    }
+  }
+
+  /** Returns an option's text as {@link Input} has it, a character for each byte. */
+  private static String raw(String text) {
+    return new String(text.getBytes(UTF_8), ISO_8859_1);
   }
 }

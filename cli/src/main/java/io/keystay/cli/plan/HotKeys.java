@@ -33,8 +33,8 @@ final class HotKeys {
   /** In order, hottest first. */
   private final List<Leader> leaders = new ArrayList<>();
 
-  void add(long hash, byte[] key, int before, int after) {
-    sketch.update(hash);
+  void add(long hash, byte[] key, long records, int before, int after) {
+    sketch.update(hash, records);
     var leader = new Leader(hash, key, sketch.getUpperBound(hash), before, after);
     if (leaders.size() == SHOWN && HOTTEST_FIRST.compare(leader, leaders.get(SHOWN - 1)) > 0) {
       return;

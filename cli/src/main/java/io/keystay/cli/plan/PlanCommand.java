@@ -2,12 +2,12 @@ package io.keystay.cli.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.keystay.cli.BrokerOptions;
-import io.keystay.cli.CommandException;
-import io.keystay.cli.Converters;
-import io.keystay.cli.Failures;
-import io.keystay.cli.Progress;
 import io.keystay.cli.keys.KeyFile;
+import io.keystay.cli.support.BrokerOptions;
+import io.keystay.cli.support.CommandException;
+import io.keystay.cli.support.Converters;
+import io.keystay.cli.support.Failures;
+import io.keystay.cli.support.Progress;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.audit.TopicSample;
 import io.keystay.kafka.internal.client.RecentRecords;
@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -58,17 +59,8 @@ public final class PlanCommand implements Runnable {
       description = "The partition count at which Keystay adopts the topic (default: new).")
   private Base base = Base.NEW;
 
-  @Option(
-      names = "--keys",
-      paramLabel = "FILE",
-      description = "A file with a key on each line, plain or gzipped, or - for standard input.")
-  private @Nullable Path keys;
-
-  @Option(
-      names = "--column",
-      paramLabel = "NAME",
-      description = "Read the file as CSV or TSV, and take the keys from this column.")
-  private @Nullable String column;
+  @ArgGroup(exclusive = false, heading = "Keys from a file:%n")
+  private @Nullable KeyFile keys;
 
   @Mixin private BrokerOptions broker;
 
@@ -102,7 +94,7 @@ public final class PlanCommand implements Runnable {
   public void run() {
     checkOptions();
     if (keys != null) {
-      planFile(new KeyFile(keys, column));
+      planFile(keys);
     } else if (topic != null) {
       planTopic(topic);
     } else {
@@ -113,8 +105,8 @@ public final class PlanCommand implements Runnable {
 
   private void planFile(KeyFile file) {
     Growth growth = givenGrowth();
-    var trial = new Trial(growth);
-    List<String> notes = file.read(trial);
+    var trial = new Trial(growth, file.isWeighted());
+    List<String> notes = file.read(trial::add);
     report(
         trial.plan(file.name(), false),
         PlanAdvice.of(growth, requireNonNullElse(topic, UNNAMED_TOPIC)));
@@ -126,8 +118,8 @@ public final class PlanCommand implements Runnable {
     Plan plan;
     try (var progress = Progress.of("Reading keys");
         var records = new RecentRecords(config, topic, sample, 0)) {
-      var trial = new Trial(growthFrom(requireNonNullElse(from, records.partitions())));
-      records.forEach(record -> trial.accept(record.key()), progress::update);
+      var trial = new Trial(growthFrom(requireNonNullElse(from, records.partitions())), false);
+      records.forEach(record -> trial.add(record.key(), 1), progress::update);
       plan = trial.plan("topic " + topic, !records.isWholeTopic());
     }
     report(plan, PlanAdvice.of(plan.growth(), TopicSample.read(config, topic)));
@@ -167,9 +159,6 @@ public final class PlanCommand implements Runnable {
     if (keys != null && broker.isPresent()) {
       throw misuse("Take keys from --keys or from --bootstrap-server, not from both");
     }
-    if (keys == null && column != null) {
-      throw misuse("--column needs --keys");
-    }
     if (broker.isPresent() && topic == null) {
       throw misuse("Missing required option: '--topic=NAME'");
     }
@@ -193,10 +182,10 @@ public final class PlanCommand implements Runnable {
     }
     try {
       if (keys != null
-          && Files.exists(keys)
+          && Files.exists(keys.path())
           && Files.exists(page)
-          && Files.isSameFile(keys, page)) {
-        throw misuse("--html would overwrite the keys in " + keys);
+          && Files.isSameFile(keys.path(), page)) {
+        throw misuse("--html would overwrite the keys in " + keys.name());
       }
     } catch (IOException e) {
       throw Failures.cannot("write " + page, e);

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PlanCommandTest {
   @TempDir Path folder;
@@ -81,6 +82,28 @@ class PlanCommandTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {1, 1_000_000})
+  void plan_tableOfCounts_givesTheFiguresOfItsRecords(long scale) throws IOException {
+    List<String> keys = KeyStreams.zipf(1.2, 2_000, 100_000, 1);
+    JsonNode records = plan(write(keys), "--json").json();
+    List<String> rows = new ArrayList<>(List.of("key,count"));
+    keys.stream()
+        .collect(groupingBy(identity(), counting()))
+        .forEach((key, count) -> rows.add(key + "," + count * scale));
+
+    JsonNode counts = plan(write(rows), "--column=key", "--weight=count", "--json").json();
+
+    assertThat(counts.get("records").asLong()).isEqualTo(keys.size() * scale);
+    for (String field : List.of("distinctKeys", "hottest", "stock", "keystay")) {
+      assertThat(counts.get(field)).as(field).isEqualTo(records.get(field));
+    }
+    for (String figure : List.of("/bounded/peakOverMean", "/bounded/movedRecords")) {
+      assertThat(counts.at(figure).asDouble())
+          .isCloseTo(records.at(figure).asDouble(), within(0.03));
+    }
+  }
+
   @Test
   void plan_text_endsWithSettingsToPaste() throws IOException {
     assertThat(plan(write(List.of("a")), "--base", 12, "--topic", "orders").output())
@@ -97,8 +120,8 @@ class PlanCommandTest {
     Path keys = Files.writeString(folder.resolve("<b>\u001b.txt"), odd, ISO_8859_1);
     Path page = folder.resolve("plan.html");
 
-    String text = plan(keys, "--html", page).output();
-    Cli json = plan(keys, "--json");
+    String text = plan(keys, "--whole-lines", "--html", page).output();
+    Cli json = plan(keys, "--whole-lines", "--json");
 
     assertThat(text)
         .contains("\"\\u{1b}[2Jx\"", "  0xff01\n", "  \"0xff01\"\n", "\"\\u{9b}\"")
@@ -144,7 +167,8 @@ class PlanCommandTest {
           --from 12 --to 13 --base 13                           | adopted at 13
           --from 12 --to 13 --base old                          | neither a partition count
           --from 12 --to 13 --load-factor 1                     | above 1
-          --from 12 --to 13 --column id                         | --column needs --keys
+          --from 12 --to 13 --column id                         | --keys
+          --from 12 --to 13 --keys k --weight n                 | --weight needs --column
           --from 12 --to 13 --keys absent.txt                   | absent.txt: no such file
           --from 12 --to 13 --html absent/plan.html             | folder does not exist
           --from 12 --to 13 --topic orders                      | --bootstrap-server

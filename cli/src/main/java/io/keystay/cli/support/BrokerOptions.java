@@ -1,25 +1,20 @@
-package io.keystay.cli;
+package io.keystay.cli.support;
 
-import static java.util.stream.Collectors.joining;
 import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.CompletionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -29,12 +24,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/**
- * The options that reach a cluster, named as in Kafka's own tools.
- *
- * <p>Kafka's messages quote the settings that they reject, passwords among them. So the settings
- * are tried here first, and a failure is told in words of our own that hold no value.
- */
+/** The options that reach a cluster, named as in Kafka's own tools. */
 public final class BrokerOptions {
   private static final int CONNECT_TIMEOUT_MS = 5_000;
   private static final int ANSWER_TIMEOUT_MS = 10_000;
@@ -67,9 +57,14 @@ public final class BrokerOptions {
       throw new ParameterException(
           command.commandLine(), "Missing required option: '--bootstrap-server=HOST:PORT'");
     }
-    Map<String, Object> config = readSettings();
+    Map<String, Object> config =
+        settingsFile == null ? new HashMap<>() : ClientSettings.read(settingsFile);
     config.put(BOOTSTRAP_SERVERS_CONFIG, servers);
     requireListener(servers);
+    String classPath = System.getenv("CLASSPATH");
+    if (classPath != null) {
+      Plugins.load(classPath);
+    }
     Admin admin = createAdmin(config);
     try {
       admin
@@ -80,31 +75,17 @@ public final class BrokerOptions {
           .join();
       return config;
     } catch (CompletionException e) {
-      throw new CommandException(
-          e.getCause() instanceof AuthenticationException
-              ? "Authentication with " + servers + " failed. Check the --command-config file."
-              : "No Kafka broker answered at "
-                  + servers
-                  + ". If it needs TLS or SASL, give those settings with --command-config.");
+      String problem =
+          e.getCause() instanceof AuthenticationException refused
+              ? "Authentication with %s failed (%s). Check the --command-config file."
+                  .formatted(servers, refused.getMessage())
+              : ("No Kafka broker answered at %s. If it needs TLS or SASL, give those settings"
+                      + " with --command-config.")
+                  .formatted(servers);
+      throw new CommandException(problem + ClientSettings.foreignNames(config));
     } finally {
       admin.close(Duration.ZERO);
     }
-  }
-
-  private Map<String, Object> readSettings() {
-    var settings = new Properties();
-    if (settingsFile != null) {
-      try (InputStream in = Files.newInputStream(settingsFile)) {
-        settings.load(in);
-      } catch (IOException e) {
-        throw Failures.cannot("read " + settingsFile, e);
-      } catch (IllegalArgumentException e) {
-        throw new CommandException(settingsFile + " has a bad escape. Write a backslash as \\\\.");
-      }
-    }
-    Map<String, Object> config = new HashMap<>();
-    settings.forEach((name, value) -> config.put(name.toString(), value));
-    return config;
   }
 
   /** Kafka's client retries a closed port until its timeout, where a socket knows at once. */
@@ -135,25 +116,11 @@ public final class BrokerOptions {
     }
   }
 
-  private Admin createAdmin(Map<String, Object> config) {
+  private static Admin createAdmin(Map<String, Object> config) {
     try {
       return Admin.create(config);
-    } catch (KafkaException e) {
-      throw new CommandException("Kafka's client rejects its settings. Check " + suspects(e) + ".");
+    } catch (KafkaException | NoClassDefFoundError e) {
+      throw new CommandException(ClientSettings.rejection(e) + ClientSettings.foreignNames(config));
     }
-  }
-
-  /** Returns the names of Kafka's settings that a failure mentions. */
-  private static String suspects(Throwable failure) {
-    var messages = new StringBuilder();
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      messages.append(cause.getMessage()).append('\n');
-    }
-    String named =
-        AdminClientConfig.configNames().stream()
-            .filter(name -> messages.indexOf(name) >= 0)
-            .sorted()
-            .collect(joining(" and "));
-    return named.isEmpty() ? "the sasl.* and ssl.* settings, and the files that they name" : named;
   }
 }

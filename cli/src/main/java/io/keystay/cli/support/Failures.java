@@ -1,4 +1,4 @@
-package io.keystay.cli;
+package io.keystay.cli.support;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -25,14 +25,14 @@ public final class Failures {
     return new CommandException("Cannot " + action + ": " + reason(cause) + ".");
   }
 
-  static int reportUsage(ParameterException e, String[] args) {
+  public static int reportUsage(ParameterException e, String[] args) {
     String command = e.getCommandLine().getCommandSpec().qualifiedName();
     String problem = message(e).replaceFirst("^Error: ", "").replaceFirst("\\.$", "");
     print(e.getCommandLine().getErr(), problem + ". See '" + command + " --help'.");
     return ExitCode.USAGE;
   }
 
-  static int report(Throwable failure, PrintWriter err) {
+  public static int report(Throwable failure, PrintWriter err) {
     print(err, describe(failure));
     return ExitCode.SOFTWARE;
   }

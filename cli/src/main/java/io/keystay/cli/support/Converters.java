@@ -1,4 +1,4 @@
-package io.keystay.cli;
+package io.keystay.cli.support;
 
 import io.keystay.ring.SlotRing;
 import picocli.CommandLine.ITypeConverter;

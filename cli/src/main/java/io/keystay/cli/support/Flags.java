@@ -1,4 +1,4 @@
-package io.keystay.cli;
+package io.keystay.cli.support;
 
 import io.keystay.kafka.growth.plan.GrowthOption;
 import java.util.List;

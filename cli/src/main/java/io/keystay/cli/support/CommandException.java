@@ -1,4 +1,4 @@
-package io.keystay.cli;
+package io.keystay.cli.support;
 
 /** A failure that the user can mend. Its message names the cause and the way out. */
 public final class CommandException extends RuntimeException {

@@ -1,0 +1,118 @@
+package io.keystay.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.keystay.testkit.Broker;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Files of client settings as users have them, against a broker that demands SASL. */
+class CommandConfigIT {
+  private static final String PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule";
+  private static final String LOGGED_IN = "no topic absent";
+
+  private static Broker broker;
+  @TempDir Path folder;
+
+  @BeforeAll
+  static void startBroker() {
+    String users = PLAIN + " required username=ann password=hunter2 user_ann=hunter2;";
+    broker =
+        Broker.start(
+            Map.of(
+                "listener.security.protocol.map", "PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
+                "inter.broker.listener.name", "PLAINTEXT",
+                "sasl.enabled.mechanisms", "PLAIN",
+                "sasl.mechanism.inter.broker.protocol", "PLAIN",
+                "listener.name.plaintext.plain.sasl.jaas.config", users));
+  }
+
+  @AfterAll
+  static void stopBroker() {
+    broker.close();
+  }
+
+  @Test
+  void audit_byteOrderMark_logsIn() throws IOException {
+    for (Charset encoding : List.of(UTF_8, UTF_16LE)) {
+      Path file = Files.writeString(folder.resolve("client"), "\ufeff" + login(PLAIN), encoding);
+
+      assertThat(Cli.run((Object[]) audit(file)).failure()).contains(LOGGED_IN);
+    }
+  }
+
+  @Test
+  void audit_librdkafkasNames_namesJavas() throws IOException {
+    String settings =
+        "security.protocol=SASL_PLAINTEXT\nsasl.mechanisms=PLAIN\n"
+            + "sasl.username=ann\nsasl.password=hunter2";
+
+    assertThat(failure(settings))
+        .contains("sasl.mechanism for sasl.mechanisms", "sasl.jaas.config for sasl.password")
+        .doesNotContain("hunter2");
+    assertThat(failure(settings + "\n" + login(PLAIN))).contains(LOGGED_IN);
+  }
+
+  @Test
+  void audit_wrongPasswordOrMissingFile_showsKafkasCause() throws IOException {
+    assertThat(failure(login(PLAIN).replace("hunter2", "hunter3")))
+        .contains("Invalid username or password")
+        .doesNotContain("hunter3");
+    assertThat(failure("security.protocol=SSL\nssl.truststore.location=absent.jks"))
+        .contains("no file absent.jks");
+    assertThat(failure(login(PLAIN) + "\nsasl.client.callback.handler.class=com.example.Handler"))
+        .contains("com.example.Handler", "CLASSPATH");
+  }
+
+  @Test
+  void jar_loginPlugIn_isNamedAndThenLoadedFromTheClassPath() throws Exception {
+    Path source =
+        Files.writeString(
+            folder.resolve("Login.java"),
+            "package com.example; public class Login extends " + PLAIN + " {}");
+    assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, source.toString()))
+        .isZero();
+    try (var jar = new JarOutputStream(Files.newOutputStream(folder.resolve("login.jar")))) {
+      jar.putNextEntry(new JarEntry("com/example/Login.class"));
+      Files.copy(folder.resolve("Login.class"), jar);
+    }
+    String[] audit = audit(Files.writeString(folder.resolve("client"), login("com.example.Login")));
+
+    assertThat(Cli.runJar(folder, Map.of("CLASSPATH", ""), 0, audit).failure())
+        .contains("com.example.Login", "CLASSPATH");
+    assertThat(Cli.runJar(folder, Map.of("CLASSPATH", folder + "/*"), 0, audit).failure())
+        .contains(LOGGED_IN);
+  }
+
+  private String failure(String settings) throws IOException {
+    return Cli.run((Object[]) audit(Files.writeString(folder.resolve("client"), settings)))
+        .failure();
+  }
+
+  private static String login(String module) {
+    return "security.protocol=SASL_PLAINTEXT\r\nsasl.mechanism=PLAIN\r\n"
+        + "sasl.jaas.config=%s required username=ann password=hunter2;".formatted(module);
+  }
+
+  private static String[] audit(Path settings) {
+    return new String[] {
+      "audit",
+      "--topic=absent",
+      "--bootstrap-server=" + broker.bootstrapServers(),
+      "--command-config=" + settings
+    };
+  }
+}
