@@ -3,10 +3,10 @@ package io.keystay.cli.audit;
 import io.keystay.cli.report.Advice;
 import io.keystay.cli.report.Figure;
 import io.keystay.kafka.Base;
-import io.keystay.kafka.audit.ClientHash;
-import io.keystay.kafka.audit.TopicAudit;
-import io.keystay.kafka.audit.TopicSample;
-import io.keystay.kafka.audit.Writer;
+import io.keystay.kafka.internal.audit.ClientHash;
+import io.keystay.kafka.internal.audit.TopicAudit;
+import io.keystay.kafka.internal.audit.TopicSample;
+import io.keystay.kafka.internal.audit.Writer;
 import java.util.List;
 
 /** Puts an audit's conclusion into words. */

@@ -2,6 +2,7 @@ package io.keystay.cli.keys;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.keystay.cli.support.Failures;
 import io.keystay.cli.support.Progress;
@@ -85,7 +86,7 @@ public final class KeyFile {
       read(input, records);
       return records.notes();
     } catch (UncheckedIOException e) {
-      throw Failures.cannot("read " + name(), e.getCause());
+      throw Failures.cannot("read " + name(), requireNonNull(e.getCause()));
     } catch (IOException e) {
       throw Failures.cannot("read " + name(), e);
     }

@@ -5,10 +5,10 @@ import io.keystay.cli.report.Advice;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.KeystayConfig;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.audit.PlacementCheck;
-import io.keystay.kafka.audit.TopicAudit;
-import io.keystay.kafka.audit.TopicSample;
-import io.keystay.kafka.audit.Writer;
+import io.keystay.kafka.internal.audit.PlacementCheck;
+import io.keystay.kafka.internal.audit.TopicAudit;
+import io.keystay.kafka.internal.audit.TopicSample;
+import io.keystay.kafka.internal.audit.Writer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

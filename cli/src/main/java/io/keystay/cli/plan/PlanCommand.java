@@ -9,7 +9,7 @@ import io.keystay.cli.support.Converters;
 import io.keystay.cli.support.Failures;
 import io.keystay.cli.support.Progress;
 import io.keystay.kafka.Base;
-import io.keystay.kafka.audit.TopicSample;
+import io.keystay.kafka.internal.audit.TopicSample;
 import io.keystay.kafka.internal.client.RecentRecords;
 import io.keystay.ring.BoundedLoad;
 import java.io.IOException;

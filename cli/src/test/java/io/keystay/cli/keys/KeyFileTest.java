@@ -163,8 +163,7 @@ class KeyFileTest {
             "--separator= => "),
         printed(
             "the console consumer with times",
-            "CreateTime:1\ta\t{'n':1,'m':2}\nCreateTime:2\ta\tx\nCreateTime:3\tnull\tx\n"
-                + "CreateTime:4\tZoë\tx\n",
+            "CreateTime:1\ta\t{'n':1,'m':2}\nOffset:2\ta\tx\nOffset:3\tnull\tx\nOffset:4\tZoë\tx\n",
             "--column",
             "--no-header",
             "--column=2",

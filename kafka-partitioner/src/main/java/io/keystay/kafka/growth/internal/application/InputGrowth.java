@@ -2,7 +2,6 @@ package io.keystay.kafka.growth.internal.application;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.audit.PlacementCheck;
 import io.keystay.kafka.growth.internal.move.Move;
 import io.keystay.kafka.growth.internal.move.StateMover;
 import io.keystay.kafka.growth.internal.plan.PlanDraft;
@@ -16,6 +15,7 @@ import io.keystay.kafka.growth.internal.topic.TopicSteps;
 import io.keystay.kafka.growth.plan.GrowthOption;
 import io.keystay.kafka.growth.plan.GrowthStep;
 import io.keystay.kafka.growth.plan.RefusalCode;
+import io.keystay.kafka.internal.audit.PlacementCheck;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.control.ControlState;
 import io.keystay.kafka.internal.control.Copied;

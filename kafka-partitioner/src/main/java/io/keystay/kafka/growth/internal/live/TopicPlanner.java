@@ -1,7 +1,6 @@
 package io.keystay.kafka.growth.internal.live;
 
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.audit.PlacementCheck;
 import io.keystay.kafka.growth.internal.application.Dependents;
 import io.keystay.kafka.growth.internal.move.StateMover;
 import io.keystay.kafka.growth.internal.plan.PlanDraft;
@@ -12,6 +11,7 @@ import io.keystay.kafka.growth.internal.topic.TopicChecks;
 import io.keystay.kafka.growth.internal.topic.TopicSteps;
 import io.keystay.kafka.growth.plan.GrowthOption;
 import io.keystay.kafka.growth.plan.RefusalCode;
+import io.keystay.kafka.internal.audit.PlacementCheck;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.client.Topics;

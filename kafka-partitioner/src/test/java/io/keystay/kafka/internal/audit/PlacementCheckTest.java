@@ -1,8 +1,8 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
-import static io.keystay.kafka.audit.Samples.crc32;
-import static io.keystay.kafka.audit.Samples.keystay;
-import static io.keystay.kafka.audit.Samples.stock;
+import static io.keystay.kafka.internal.audit.Samples.crc32;
+import static io.keystay.kafka.internal.audit.Samples.keystay;
+import static io.keystay.kafka.internal.audit.Samples.stock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;

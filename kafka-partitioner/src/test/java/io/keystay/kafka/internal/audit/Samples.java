@@ -1,4 +1,4 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

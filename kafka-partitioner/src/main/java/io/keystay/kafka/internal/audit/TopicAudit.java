@@ -1,10 +1,11 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import static java.util.Comparator.comparingDouble;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.internal.placement.Evidence;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
@@ -22,17 +23,14 @@ public final class TopicAudit {
   @SuppressWarnings("ArrayRecordComponent") // Kafka's keys are arrays; these are never compared.
   public record Key(byte[] bytes, double share, List<Integer> partitions) {}
 
-  /** So many in the first partition past a base leave no doubt of it. */
-  private static final int KEYS_THAT_SHOW_A_BASE = 30;
-
   private final TopicSample sample;
-  private final List<Sighting> sightings;
+  private final List<SampledKey> keys;
   private final Attribution attribution;
 
   private TopicAudit(TopicSample sample) {
     this.sample = sample;
-    this.sightings = sample.sightings();
-    this.attribution = Attribution.of(sample, sightings);
+    this.keys = sample.keys();
+    this.attribution = Attribution.of(sample, keys);
   }
 
   public static TopicAudit of(TopicSample sample) {
@@ -52,7 +50,7 @@ public final class TopicAudit {
 
   /** Returns how many sampled records have a key that no known writer puts where it is. */
   public long unexplained() {
-    return Sighting.records(attribution.unexplained());
+    return SampledKey.records(attribution.unexplained());
   }
 
   /** Returns other writers that fit as well as the one found, because there are so few keys. */
@@ -65,8 +63,8 @@ public final class TopicAudit {
   /** Returns every sampled key, the busiest first. */
   public List<Key> keys() {
     double total = Arrays.stream(sample.load()).sum();
-    return sightings.stream()
-        .collect(groupingBy(s -> ByteBuffer.wrap(s.key), LinkedHashMap::new, toList()))
+    return keys.stream()
+        .collect(groupingBy(s -> ByteBuffer.wrap(s.bytes), LinkedHashMap::new, toList()))
         .values()
         .stream()
         .map(places -> key(places, total))
@@ -80,7 +78,7 @@ public final class TopicAudit {
    */
   public Optional<Base> adoptionBase() {
     int partitions = sample.partitions();
-    if (sightings.isEmpty()) {
+    if (keys.isEmpty()) {
       return Optional.of(Base.of(partitions));
     }
     return attribution.explained().keySet().stream()
@@ -92,9 +90,11 @@ public final class TopicAudit {
   /** Soon after a growth, few keys tell a base from the next, and older records fit either. */
   private Stream<Writer> neighboursThatFit(Base base) {
     int count = base.partitions();
+    // Each key in the first partition past a base has at most an even chance to fit the next one.
+    long telling = keys.stream().filter(s -> s.partition == count).count();
     if (base.isNew()
         || count == sample.partitions()
-        || sightings.stream().filter(s -> s.partition == count).count() >= KEYS_THAT_SHOW_A_BASE) {
+        || Evidence.ofKeysAtHome(telling, 2).isEnough()) {
       return Stream.empty();
     }
     return Stream.of(count - 1, count + 1)
@@ -113,14 +113,14 @@ public final class TopicAudit {
         : Stream.empty();
   }
 
-  private Key key(List<Sighting> places, double total) {
+  private Key key(List<SampledKey> places, double total) {
     double records = places.stream().mapToDouble(s -> s.records * sample.weight(s.partition)).sum();
     return new Key(
-        places.get(0).key, records / total, places.stream().map(s -> s.partition).toList());
+        places.get(0).bytes, records / total, places.stream().map(s -> s.partition).toList());
   }
 
-  private static Finding finding(Writer writer, List<Sighting> sightings) {
-    long newest = sightings.stream().mapToLong(sighting -> sighting.newest).max().orElseThrow();
-    return new Finding(writer, Sighting.records(sightings), Instant.ofEpochMilli(newest));
+  private static Finding finding(Writer writer, List<SampledKey> keys) {
+    long newest = keys.stream().mapToLong(key -> key.newest).max().orElseThrow();
+    return new Finding(writer, SampledKey.records(keys), Instant.ofEpochMilli(newest));
   }
 }

@@ -1,6 +1,6 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
-import static io.keystay.kafka.audit.ClientHash.MURMUR2;
+import static io.keystay.kafka.internal.audit.ClientHash.MURMUR2;
 import static java.util.Comparator.comparingDouble;
 
 import io.keystay.kafka.Base;
@@ -26,22 +26,22 @@ import org.jspecify.annotations.Nullable;
  */
 final class Attribution {
   private static final int MAX_WRITERS = 8;
-  private static final int WEIGHED_SIGHTINGS = 10_000;
+  private static final int WEIGHED_KEYS = 10_000;
   private static final int BASES_PER_ROUND = 3;
 
   private final int partitions;
   private final @Nullable Base onlyBase;
-  private final List<Sighting> unexplained;
-  private final Map<Writer, List<Sighting>> explained = new LinkedHashMap<>();
+  private final List<SampledKey> unexplained;
+  private final Map<Writer, List<SampledKey>> explained = new LinkedHashMap<>();
   private final Set<Base> likelyBases = new LinkedHashSet<>();
   private final List<Writer> exactFits;
 
   /** Given a base, Keystay with that base is the first writer, and no other base is tried. */
-  private Attribution(List<Sighting> sightings, int partitions, @Nullable Base onlyBase) {
+  private Attribution(List<SampledKey> keys, int partitions, @Nullable Base onlyBase) {
     this.partitions = partitions;
     this.onlyBase = onlyBase;
-    this.unexplained = new ArrayList<>(sightings);
-    this.exactFits = sightings.isEmpty() || onlyBase != null ? List.of() : findExactFits();
+    this.unexplained = new ArrayList<>(keys);
+    this.exactFits = keys.isEmpty() || onlyBase != null ? List.of() : findExactFits();
     exactFits.stream().findFirst().ifPresent(this::attribute);
     if (onlyBase != null) {
       attribute(new Writer.Keystay(onlyBase));
@@ -57,19 +57,19 @@ final class Attribution {
   }
 
   /**
-   * Attributes a sample, given its sightings.
+   * Attributes a sample, given its keys.
    *
    * <p>A topic may have grown by hand before it was adopted. Keystay with the earlier count as its
    * base then fits both the oldest records and the newest partitions. So if Kafka's default is
    * found on a count past the base, that count is tried as the base instead.
    */
-  static Attribution of(TopicSample sample, List<Sighting> sightings) {
-    Attribution first = of(sample, sightings, null);
+  static Attribution of(TopicSample sample, List<SampledKey> keys) {
+    Attribution first = of(sample, keys, null);
     Base base = first.laterBase().orElse(null);
     if (base == null) {
       return first;
     }
-    Attribution second = of(sample, sightings, base);
+    Attribution second = of(sample, keys, base);
     return second.unexplained.size() <= first.unexplained.size()
             || PlacementCheck.follows(sample, base)
         ? second
@@ -81,20 +81,20 @@ final class Attribution {
    * evidence of later records. So if some keys stay unexplained, the later ones are tried alone.
    */
   private static Attribution of(
-      TopicSample sample, List<Sighting> sightings, @Nullable Base onlyBase) {
+      TopicSample sample, List<SampledKey> keys, @Nullable Base onlyBase) {
     int partitions = sample.partitions();
-    var whole = new Attribution(sightings, partitions, onlyBase);
+    var whole = new Attribution(keys, partitions, onlyBase);
     if (whole.unexplained.isEmpty()) {
       return whole;
     }
-    var times = new GrowthTimes(sample, sightings, partitions);
-    Predicate<Sighting> isEarly = times.withinOnePartition(sightings);
-    List<Sighting> early = sightings.stream().filter(isEarly).toList();
+    var times = new GrowthTimes(sample, keys, partitions);
+    Predicate<SampledKey> isEarly = times.withinOnePartition(keys);
+    List<SampledKey> early = keys.stream().filter(isEarly).toList();
     if (early.isEmpty()) {
       return whole;
     }
     var later =
-        new Attribution(sightings.stream().filter(isEarly.negate()).toList(), partitions, onlyBase);
+        new Attribution(keys.stream().filter(isEarly.negate()).toList(), partitions, onlyBase);
     if (!later.unexplained.isEmpty()) {
       return whole;
     }
@@ -103,12 +103,12 @@ final class Attribution {
     return later;
   }
 
-  /** Returns each writer's sightings, the most convincing writer first. */
-  Map<Writer, List<Sighting>> explained() {
+  /** Returns each writer's keys, the most convincing writer first. */
+  Map<Writer, List<SampledKey>> explained() {
     return explained;
   }
 
-  List<Sighting> unexplained() {
+  List<SampledKey> unexplained() {
     return unexplained;
   }
 
@@ -150,18 +150,18 @@ final class Attribution {
   }
 
   private Optional<Writer> mostConvincing() {
-    List<Sighting> sightings = thinned();
-    List<Evidence> evidence = Evidence.ofCounts(MURMUR2, partitions, sightings);
-    noteLikelyBases(evidence);
-    evidence.addAll(Evidence.ofCounts(ClientHash.CRC32, partitions, sightings));
-    evidence.addAll(Evidence.ofCounts(ClientHash.FNV1A, partitions, sightings));
+    List<SampledKey> keys = thinned();
+    List<WriterFit> fits = WriterFit.ofCounts(MURMUR2, partitions, keys);
+    noteLikelyBases(fits);
+    fits.addAll(WriterFit.ofCounts(ClientHash.CRC32, partitions, keys));
+    fits.addAll(WriterFit.ofCounts(ClientHash.FNV1A, partitions, keys));
     if (onlyBase == null) {
-      keystayPlacements().forEach(p -> evidence.add(Evidence.ofKeystay(p, sightings)));
+      keystayPlacements().forEach(p -> fits.add(WriterFit.ofKeystay(p, keys)));
     }
-    return evidence.stream()
-        .filter(Evidence::isConvincing)
-        .max(comparingDouble(Evidence::surprise))
-        .map(Evidence::writer);
+    return fits.stream()
+        .filter(WriterFit::isConvincing)
+        .max(comparingDouble(WriterFit::surprise))
+        .map(WriterFit::writer);
   }
 
   /** A few records since a growth convince of nothing, but the writer before it may fit them. */
@@ -188,10 +188,10 @@ final class Attribution {
   }
 
   /** Below its base Keystay agrees with Kafka's default, so a count that fits suggests a base. */
-  private void noteLikelyBases(List<Evidence> murmur2Counts) {
+  private void noteLikelyBases(List<WriterFit> murmur2Counts) {
     murmur2Counts.subList(0, partitions - 1).stream()
-        .filter(evidence -> evidence.surprise() > 0)
-        .sorted(comparingDouble(Evidence::surprise).reversed())
+        .filter(fit -> fit.surprise() > 0)
+        .sorted(comparingDouble(WriterFit::surprise).reversed())
         .limit(BASES_PER_ROUND)
         .forEach(e -> likelyBases.add(Base.of(((Writer.Modulo) e.writer()).partitions())));
   }
@@ -203,10 +203,10 @@ final class Attribution {
   }
 
   private void attribute(Writer writer) {
-    List<Sighting> taken = explained.computeIfAbsent(writer, unused -> new ArrayList<>());
-    Predicate<Sighting> explains = explainedBy(writer);
-    List<Sighting> rest = new ArrayList<>();
-    unexplained.forEach(sighting -> (explains.test(sighting) ? taken : rest).add(sighting));
+    List<SampledKey> taken = explained.computeIfAbsent(writer, unused -> new ArrayList<>());
+    Predicate<SampledKey> explains = explainedBy(writer);
+    List<SampledKey> rest = new ArrayList<>();
+    unexplained.forEach(key -> (explains.test(key) ? taken : rest).add(key));
     unexplained.clear();
     unexplained.addAll(rest);
     if (writer instanceof Writer.Keystay keystay && !keystay.base().isNew()) {
@@ -219,16 +219,16 @@ final class Attribution {
     return unexplained.stream().allMatch(explainedBy(writer));
   }
 
-  private Predicate<Sighting> explainedBy(Writer writer) {
+  private Predicate<SampledKey> explainedBy(Writer writer) {
     if (writer instanceof Writer.Modulo modulo) {
-      return sighting -> sighting.fits(modulo);
+      return key -> key.fits(modulo);
     }
-    return new EverHome(Placement.of(((Writer.Keystay) writer).base(), partitions));
+    return new PastOrPresentHome(Placement.of(((Writer.Keystay) writer).base(), partitions));
   }
 
-  /** Every count is weighed on every sighting, and an even part of them tells as much. */
-  private List<Sighting> thinned() {
-    int step = unexplained.size() / WEIGHED_SIGHTINGS + 1;
+  /** Every count is weighed on every key, and an even part of them tells as much. */
+  private List<SampledKey> thinned() {
+    int step = unexplained.size() / WEIGHED_KEYS + 1;
     return IntStream.iterate(0, i -> i < unexplained.size(), i -> i + step)
         .mapToObj(unexplained::get)
         .toList();

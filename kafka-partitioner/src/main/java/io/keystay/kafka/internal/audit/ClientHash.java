@@ -1,4 +1,4 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import java.util.zip.CRC32;
 
@@ -22,20 +22,20 @@ public enum ClientHash {
   }
 
   /** Returns the number, never negative, whose remainder is the key's partition. */
-  long of(Sighting sighting) {
+  long of(SampledKey key) {
     return switch (this) {
-      case MURMUR2 -> sighting.murmur2;
-      case CRC32 -> crc32(sighting);
-      case FNV1A -> Math.abs((long) fnv1a(sighting.key));
+      case MURMUR2 -> key.murmur2;
+      case CRC32 -> crc32(key);
+      case FNV1A -> Math.abs((long) fnv1a(key.bytes));
     };
   }
 
-  private static long crc32(Sighting sighting) {
-    if (sighting.key.length == 0) {
-      return sighting.partition; // librdkafka sends an empty key anywhere, so anywhere is right.
+  private static long crc32(SampledKey key) {
+    if (key.bytes.length == 0) {
+      return key.partition; // librdkafka sends an empty key anywhere, so anywhere is right.
     }
     var crc = new CRC32();
-    crc.update(sighting.key);
+    crc.update(key.bytes);
     return crc.getValue();
   }
 

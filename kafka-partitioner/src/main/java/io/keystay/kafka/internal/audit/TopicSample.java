@@ -1,4 +1,4 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import static java.util.Comparator.comparingInt;
 
@@ -24,14 +24,14 @@ public final class TopicSample {
   private static final int RECORDS_PER_PARTITION = 100;
 
   /** Keys may fill half the heap, at their length plus this much for the objects. */
-  private static final int SIGHTING_BYTES = 150;
+  private static final int KEY_OVERHEAD = 150;
 
   private record Place(ByteBuffer key, int partition) {}
 
   private final String topic;
   private final long[] records;
   private final double[] weights;
-  private final Map<Place, Sighting> sightings = new HashMap<>();
+  private final Map<Place, SampledKey> keys = new HashMap<>();
   private long total;
   private long bytes;
 
@@ -65,19 +65,19 @@ public final class TopicSample {
     byte[] key = entry.key();
     if (key != null) {
       var place = new Place(ByteBuffer.wrap(key), entry.partition());
-      sightings.computeIfAbsent(place, this::sight).add(entry.timestamp());
+      keys.computeIfAbsent(place, this::sight).add(entry.timestamp());
     }
   }
 
-  private Sighting sight(Place place) {
+  private SampledKey sight(Place place) {
     byte[] key = place.key().array();
-    bytes += key.length + SIGHTING_BYTES;
+    bytes += key.length + KEY_OVERHEAD;
     if (bytes > Runtime.getRuntime().maxMemory() / 2) {
       throw new IllegalStateException(
           "The keys of %,d records of topic '%s' fill half the heap. Give Java a larger one (-Xmx)."
               .formatted(total, topic));
     }
-    return new Sighting(key, place.partition());
+    return new SampledKey(key, place.partition());
   }
 
   public String topic() {
@@ -94,7 +94,7 @@ public final class TopicSample {
   }
 
   public long keylessRecords() {
-    return total - Sighting.records(sightings.values());
+    return total - SampledKey.records(keys.values());
   }
 
   /** Returns whether the sample holds every record of the topic. */
@@ -113,11 +113,11 @@ public final class TopicSample {
     return weights[partition];
   }
 
-  /** Returns the sightings by partition, then by key. */
-  List<Sighting> sightings() {
-    List<Sighting> sorted = new ArrayList<>(sightings.values());
+  /** Returns the keys by partition, then by key. */
+  List<SampledKey> keys() {
+    List<SampledKey> sorted = new ArrayList<>(keys.values());
     sorted.sort(
-        comparingInt((Sighting s) -> s.partition).thenComparing(s -> s.key, Arrays::compare));
+        comparingInt((SampledKey s) -> s.partition).thenComparing(s -> s.bytes, Arrays::compare));
     return sorted;
   }
 }

@@ -1,4 +1,4 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import static io.keystay.kafka.internal.client.Connection.STALE_METADATA;
 
@@ -20,13 +20,13 @@ final class GrowthTimes {
   private final long[] grownBy;
 
   /** Dates the counts below {@code partitions}, from the records of just so many partitions. */
-  GrowthTimes(TopicSample sample, List<Sighting> sightings, int partitions) {
+  GrowthTimes(TopicSample sample, List<SampledKey> keys, int partitions) {
     this.sample = sample;
     grownBy = new long[partitions + 1];
     Arrays.fill(grownBy, NEVER);
-    for (Sighting sighting : sightings) {
-      if (sighting.partition < partitions) {
-        grownBy[sighting.partition] = Math.min(grownBy[sighting.partition], sighting.oldest);
+    for (SampledKey key : keys) {
+      if (key.partition < partitions) {
+        grownBy[key.partition] = Math.min(grownBy[key.partition], key.oldest);
       }
     }
     for (int count = partitions - 1; count > 0; count--) {
@@ -35,29 +35,29 @@ final class GrowthTimes {
   }
 
   /**
-   * Tests whether a sighting is old enough for a count to have placed it.
+   * Tests whether a key is old enough for a count to have placed it.
    *
    * <p>A count with convincing evidence is granted a producer's delay, if the sample reaches back
    * to the growth. If it does not, the growth may be long past: all of a busy topic's sample is
    * younger than the delay.
    */
-  Predicate<Sighting> within(int count, boolean convincing) {
+  Predicate<SampledKey> within(int count, boolean convincing) {
     if (grownBy[count] == NEVER) {
-      return sighting -> convincing;
+      return key -> convincing;
     }
     long delay = convincing && sample.weight(count) == 1 ? STALE_METADATA.toMillis() : 0;
-    return sighting -> sighting.newest - delay <= grownBy[count];
+    return key -> key.newest - delay <= grownBy[count];
   }
 
   /**
-   * Tests whether a sighting dates from when the topic had one partition. Every key fits that
-   * count, so the evidence is how many of the given ones came before any other partition's.
+   * Tests whether a key dates from when the topic had one partition. Every key fits that count, so
+   * the evidence is how many of the given ones came before any other partition's.
    */
-  Predicate<Sighting> withinOnePartition(List<Sighting> sightings) {
+  Predicate<SampledKey> withinOnePartition(List<SampledKey> keys) {
     if (grownBy[1] == NEVER) {
-      return sighting -> false;
+      return key -> false;
     }
-    long first = sightings.stream().filter(s -> s.partition == 0 && s.oldest < grownBy[1]).count();
-    return within(1, Evidence.ofOnePartition(first).isConvincing()).and(s -> s.partition == 0);
+    long first = keys.stream().filter(s -> s.partition == 0 && s.oldest < grownBy[1]).count();
+    return within(1, WriterFit.ofOnePartition(first).isConvincing()).and(s -> s.partition == 0);
   }
 }

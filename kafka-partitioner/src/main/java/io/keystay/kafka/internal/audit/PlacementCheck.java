@@ -1,4 +1,4 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import static java.util.Comparator.comparingLong;
 
@@ -22,23 +22,23 @@ public final class PlacementCheck {
   private final Placement placement;
   private final long checked;
   private final long earlier;
-  private final List<Sighting> misplaced;
+  private final List<SampledKey> misplaced;
 
   private PlacementCheck(TopicSample sample, Placement placement) {
-    List<Sighting> sightings = sample.sightings();
-    List<Sighting> away = new ArrayList<>(sightings);
-    away.removeIf(sighting -> sighting.isAtHome(placement));
-    long awayRecords = Sighting.records(away);
-    away.removeIf(new EverHome(placement));
+    List<SampledKey> keys = sample.keys();
+    List<SampledKey> away = new ArrayList<>(keys);
+    away.removeIf(key -> key.isAtHome(placement));
+    long awayRecords = SampledKey.records(away);
+    away.removeIf(new PastOrPresentHome(placement));
     if (!placement.base().isNew() && !away.isEmpty()) {
       int base = placement.base().partitions();
       // Past the base, a partition can hold moved rows, which keep their old timestamps.
-      removeOlderThanBase(away, new GrowthTimes(sample, sightings, base), base);
+      removeOlderThanBase(away, new GrowthTimes(sample, keys, base), base);
     }
     this.topic = sample.topic();
     this.placement = placement;
-    this.checked = Sighting.records(sightings);
-    this.earlier = awayRecords - Sighting.records(away);
+    this.checked = SampledKey.records(keys);
+    this.earlier = awayRecords - SampledKey.records(away);
     this.misplaced = away;
   }
 
@@ -72,7 +72,7 @@ public final class PlacementCheck {
 
   /** Returns how many records are away from home for no good reason. */
   public long misplaced() {
-    return Sighting.records(misplaced);
+    return SampledKey.records(misplaced);
   }
 
   /**
@@ -84,7 +84,7 @@ public final class PlacementCheck {
     if (follows()) {
       throw new IllegalStateException("Topic '" + topic + "' follows the placement");
     }
-    Sighting newest = Collections.max(misplaced, comparingLong(sighting -> sighting.newest));
+    SampledKey newest = Collections.max(misplaced, comparingLong(key -> key.newest));
     return String.format(
         "Topic '%s' does not follow base %s on %d partitions: %,d of %,d sampled records are"
             + " misplaced, such as key %s in partition %d, whose home is %d. Run 'keystay audit' to"
@@ -94,14 +94,14 @@ public final class PlacementCheck {
         placement.partitions(),
         misplaced(),
         checked,
-        Printable.key(newest.key),
+        Printable.key(newest.bytes),
         newest.partition,
-        placement.partitionOf(newest.key));
+        placement.partitionOf(newest.bytes));
   }
 
   /** Removes what Kafka's default wrote before the topic grew to its base. */
-  private static void removeOlderThanBase(List<Sighting> away, GrowthTimes times, int base) {
-    List<Evidence> counts = Evidence.ofCounts(ClientHash.MURMUR2, base - 1, away);
+  private static void removeOlderThanBase(List<SampledKey> away, GrowthTimes times, int base) {
+    List<WriterFit> counts = WriterFit.ofCounts(ClientHash.MURMUR2, base - 1, away);
     away.removeIf(times.withinOnePartition(away));
     for (int count = 2; count < base; count++) {
       var writer = new Writer.Modulo(ClientHash.MURMUR2, count);

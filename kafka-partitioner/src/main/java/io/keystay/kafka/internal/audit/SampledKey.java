@@ -1,21 +1,21 @@
-package io.keystay.kafka.audit;
+package io.keystay.kafka.internal.audit;
 
 import io.keystay.kafka.Placement;
 import org.apache.kafka.common.utils.Utils;
 
 /** The sampled records of one key in one partition. */
-final class Sighting {
-  final byte[] key;
+final class SampledKey {
+  final byte[] bytes;
   final int partition;
   final int murmur2;
   long records;
   long oldest = Long.MAX_VALUE;
   long newest = Long.MIN_VALUE;
 
-  Sighting(byte[] key, int partition) {
-    this.key = key;
+  SampledKey(byte[] bytes, int partition) {
+    this.bytes = bytes;
     this.partition = partition;
-    this.murmur2 = Utils.toPositive(Utils.murmur2(key));
+    this.murmur2 = Utils.toPositive(Utils.murmur2(bytes));
   }
 
   void add(long timestamp) {
@@ -25,17 +25,17 @@ final class Sighting {
   }
 
   boolean isAtHome(Placement placement) {
-    return placement.partitionOf(key) == partition;
+    return placement.partitionOf(bytes) == partition;
   }
 
   boolean fits(Writer.Modulo writer) {
     return writer.hash().of(this) % writer.partitions() == partition;
   }
 
-  static long records(Iterable<Sighting> sightings) {
+  static long records(Iterable<SampledKey> keys) {
     long records = 0;
-    for (Sighting sighting : sightings) {
-      records += sighting.records;
+    for (SampledKey key : keys) {
+      records += key.records;
     }
     return records;
   }
