@@ -4,9 +4,11 @@ import static org.apache.flink.configuration.JobManagerOptions.SCHEDULER;
 import static org.apache.flink.configuration.StateBackendOptions.STATE_BACKEND;
 import static org.apache.flink.configuration.StateRecoveryOptions.LOCAL_RECOVERY;
 
-import io.keystay.flink.internal.KeyTypes;
-import io.keystay.flink.internal.KeystayKeyedStream;
-import io.keystay.flink.internal.Support;
+import io.keystay.flink.internal.Settings;
+import io.keystay.flink.internal.compat.FlinkVersion;
+import io.keystay.flink.internal.edge.KeyTypes;
+import io.keystay.flink.internal.edge.KeystayKeyedStream;
+import io.keystay.flink.internal.edge.OwnerPartitioner;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.typeutils.TypeExtractor;
@@ -44,6 +46,7 @@ public final class Keystay {
    *     unchanged
    */
   public static Configuration configure(Configuration config) {
+    FlinkVersion.check();
     // An environment adds the deployment's config.yaml, which is where most jobs name a backend.
     ReadableConfig deployed =
         StreamExecutionEnvironment.getExecutionEnvironment(config.clone()).getConfiguration();
@@ -84,11 +87,11 @@ public final class Keystay {
   public static <T, K> KeyedStream<T, K> keyBy(
       DataStream<T> stream, KeySelector<T, K> selector, TypeInformation<K> keyType) {
     StreamExecutionEnvironment env = stream.getExecutionEnvironment();
-    Support.check(env.getConfiguration());
+    Settings.check(env.getConfiguration());
     // If the job names no backend, a session cluster may; then the tasks find out as they start.
     if (env.getConfiguration().getOptional(STATE_BACKEND).isPresent()
         && !isConfigured(env.getConfiguration())) {
-      throw new IllegalConfigurationException(Support.NO_BACKEND);
+      throw new IllegalConfigurationException(OwnerPartitioner.NO_BACKEND);
     }
     KeyTypes.requireStableHash(keyType);
     return new KeystayKeyedStream<>(stream, env.clean(selector), keyType);

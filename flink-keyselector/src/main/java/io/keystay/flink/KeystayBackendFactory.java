@@ -1,7 +1,7 @@
 package io.keystay.flink;
 
 import io.keystay.flink.internal.KeystayStateBackend;
-import io.keystay.flink.internal.Support;
+import io.keystay.flink.internal.Settings;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Set;
@@ -43,14 +43,14 @@ public final class KeystayBackendFactory implements StateBackendFactory<StateBac
   }
 
   static void check(ReadableConfig config) {
-    Support.check(config);
+    Settings.check(config);
     String type = typeOf(config);
     if (!Set.of("hashmap", "rocksdb").contains(type)) {
       throw new IllegalConfigurationException(
           "Keystay cannot wrap the state backend '%s'. Use hashmap or rocksdb.", type);
     }
     if (type.equals("rocksdb")) {
-      Support.checkRocksDb(config);
+      Settings.checkRocksDb(config);
     }
   }
 

@@ -2,6 +2,14 @@ package io.keystay.flink.internal;
 
 import static org.apache.flink.configuration.StateBackendOptions.STATE_BACKEND;
 
+import io.keystay.flink.internal.assignment.Agreement;
+import io.keystay.flink.internal.compat.TaskInternals;
+import io.keystay.flink.internal.edge.KeystayKeyedStream;
+import io.keystay.flink.internal.edge.OwnerPartitioner;
+import io.keystay.flink.internal.edge.TaskLayout;
+import io.keystay.flink.internal.restore.Restore;
+import io.keystay.flink.internal.rocksdb.RocksDbLoader;
+import io.keystay.flink.internal.snapshot.Envelope;
 import java.io.IOException;
 import java.util.BitSet;
 import org.apache.flink.configuration.Configuration;
@@ -14,6 +22,7 @@ import org.apache.flink.runtime.state.AsyncKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
 import org.apache.flink.runtime.state.OperatorStateBackend;
 import org.apache.flink.runtime.state.StateBackend;
+import org.apache.flink.runtime.state.StateBackend.KeyedStateBackendParameters;
 import org.apache.flink.runtime.state.StateBackendLoader;
 import org.apache.flink.runtime.state.v2.adaptor.AsyncKeyedStateBackendAdaptor;
 import org.apache.flink.util.DynamicCodeLoadingException;
@@ -67,8 +76,8 @@ public final class KeystayStateBackend implements StateBackend {
       }
       return stock.createKeyedStateBackend(parameters);
     }
-    requireSupportedOperator(layout, parameters.getOperatorIdentifier());
-    return new Restore<>(inner, rocksDb, parameters, layout).run();
+    requireSupportedOperator(layout, parameters);
+    return new Restore<>(inner, rocksDb ? RocksDbLoader::load : null, parameters, layout).run();
   }
 
   /** Flink calls this for every operator, which makes it the hook for tasks without keyed state. */
@@ -77,7 +86,7 @@ public final class KeystayStateBackend implements StateBackend {
       throws Exception {
     Environment task = parameters.getEnv();
     if (task.getJobType() == JobType.STREAMING) {
-      TablePartitioner.connect(task);
+      OwnerPartitioner.connect(task);
       var layout = new TaskLayout(task);
       if (layout.isHead(parameters.getOperatorIdentifier())
           && layout.hasKeystayInput()
@@ -99,7 +108,7 @@ public final class KeystayStateBackend implements StateBackend {
   public <K> AsyncKeyedStateBackend<K> createAsyncKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
     if (new TaskLayout(parameters.getEnv()).hasKeystayInput()) {
-      throw new IllegalStateException(Support.NO_ASYNC_STATE);
+      throw new IllegalStateException(KeystayKeyedStream.NO_ASYNC_STATE);
     }
     return new AsyncKeyedStateBackendAdaptor<>(createKeyedStateBackend(parameters));
   }
@@ -137,17 +146,18 @@ public final class KeystayStateBackend implements StateBackend {
     }
   }
 
-  private static void requireSupportedOperator(TaskLayout layout, String operator) {
+  private static void requireSupportedOperator(
+      TaskLayout layout, KeyedStateBackendParameters<?> parameters) {
     if (layout.hasStockInput()) {
       throw new IllegalStateException(
           "Keystay cannot run an operator that mixes Keystay.keyBy with other keyed inputs. Use"
               + " Keystay.keyBy on all of them, or on none.");
     }
-    if (!layout.isHead(operator)) {
+    if (!layout.isHead(parameters.getOperatorIdentifier())) {
       throw new IllegalStateException(
           "Keystay does not support reinterpretAsKeyedStream. Use Keystay.keyBy again.");
     }
-    if (layout.headWritesRawKeyedState()) {
+    if (TaskInternals.headWritesRawKeyedState(parameters.getEnv())) {
       throw new IllegalStateException(
           "Keystay does not support raw keyed state. Give this operator a plain keyBy.");
     }

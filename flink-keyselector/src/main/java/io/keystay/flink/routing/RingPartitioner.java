@@ -52,7 +52,7 @@ public final class RingPartitioner<K> implements Partitioner<K> {
    * @param loadFactor the cap over the mean load, above 1
    */
   public static <K> RingPartitioner<K> bounded(double loadFactor) {
-    BoundedLoad.over(SlotRing.of(1), loadFactor); // Refuses a bad factor before anything runs.
+    BoundedLoad.checkFactor(loadFactor);
     return new RingPartitioner<>(loadFactor);
   }
 

@@ -2,9 +2,9 @@ package io.keystay.flink.twophase;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
-import io.keystay.flink.internal.KeyTypes;
+import io.keystay.flink.internal.compat.FlinkVersion;
+import io.keystay.flink.internal.edge.KeyTypes;
 import io.keystay.ring.BoundedLoad;
-import io.keystay.ring.SlotRing;
 import java.time.Duration;
 import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.functions.RichFunction;
@@ -72,6 +72,7 @@ public final class TwoPhase<T, K> {
   /** Takes the place of {@link DataStream#keyBy(KeySelector, TypeInformation)}. */
   public static <T, K> TwoPhase<T, K> keyBy(
       DataStream<T> input, KeySelector<T, K> key, TypeInformation<K> keyType) {
+    FlinkVersion.check();
     KeyTypes.requireStableHash(keyType);
     return new TwoPhase<>(
         input,
@@ -83,7 +84,7 @@ public final class TwoPhase<T, K> {
 
   /** Caps each first-phase subtask at this multiple of the mean load. The default is 1.25. */
   public TwoPhase<T, K> loadFactor(double factor) {
-    BoundedLoad.over(SlotRing.of(1), factor); // Refuses a bad factor before anything runs.
+    BoundedLoad.checkFactor(factor);
     return new TwoPhase<>(input, key, keyType, factor, maxDelay);
   }
 

@@ -7,88 +7,99 @@ import java.util.BitSet;
 import java.util.stream.IntStream;
 
 /**
- * Shares arcs evenly among nodes that come and go in any order, moving as few as possible.
+ * Shares key groups evenly among subtasks that come and go in any order, moving as few as possible.
  *
- * <p>Each node says which arcs it holds; no earlier table is needed. A node gives away its highest
- * arcs and free arcs are dealt in order, so that what moves comes in runs of neighbours. The result
- * is no stored format, and may differ between releases. Not thread-safe.
+ * <p>Each subtask says which groups it holds; no earlier table is needed. A subtask gives away its
+ * highest groups and free groups are dealt in order, so that what moves comes in runs of
+ * neighbours. The result is no stored format, and may differ between releases. Not thread-safe.
  */
 public final class Rebalance {
   private static final int NOBODY = -1;
 
-  private final int nodes;
+  private final int subtasks;
   private final int[] holders;
   private final BitSet pinned = new BitSet();
 
-  /** Starts with no arc held. */
-  public Rebalance(int arcs, int nodes) {
-    if (arcs < 1 || nodes < 1) {
+  /** Starts with no group held. */
+  public Rebalance(int groups, int subtasks) {
+    if (groups < 1 || subtasks < 1) {
       throw new IllegalArgumentException(
-          "Cannot share " + arcs + " arcs among " + nodes + " nodes");
+          "Cannot share " + groups + " key groups among " + subtasks + " subtasks");
     }
-    this.nodes = nodes;
-    this.holders = new int[arcs];
+    this.subtasks = subtasks;
+    this.holders = new int[groups];
     Arrays.fill(holders, NOBODY);
   }
 
-  /** Notes arcs that the node should keep if it has room. An earlier claim on an arc stands. */
-  public Rebalance hold(int node, BitSet arcs) {
-    arcs.stream().filter(arc -> holders[arc] == NOBODY).forEach(arc -> holders[arc] = node);
+  /**
+   * Notes groups that the subtask should keep if it has room. An earlier claim on a group stands.
+   */
+  public Rebalance hold(int subtask, BitSet groups) {
+    groups.stream()
+        .filter(group -> holders[group] == NOBODY)
+        .forEach(group -> holders[group] = subtask);
     return this;
   }
 
-  /** Notes arcs that the node must keep, even beyond its share. */
-  public Rebalance pin(int node, BitSet arcs) {
-    for (int arc : arcs.stream().toArray()) {
-      if (pinned.get(arc) && holders[arc] != node) {
+  /** Notes groups that the subtask must keep, even beyond its share. */
+  public Rebalance pin(int subtask, BitSet groups) {
+    for (int group : groups.stream().toArray()) {
+      if (pinned.get(group) && holders[group] != subtask) {
         throw new IllegalArgumentException(
-            "Arc " + arc + " is pinned to both node " + holders[arc] + " and node " + node);
+            "Key group "
+                + group
+                + " is pinned to both subtask "
+                + holders[group]
+                + " and subtask "
+                + subtask);
       }
-      holders[arc] = node;
-      pinned.set(arc);
+      holders[group] = subtask;
+      pinned.set(group);
     }
     return this;
   }
 
-  /** Returns each arc's owner. Unless pins forbid it, the nodes' counts differ by one at most. */
+  /**
+   * Returns each group's owner. Unless pins forbid it, the subtasks' counts differ by one at most.
+   */
   public int[] owners() {
     int[] room = roomBesidePins();
     int[] owners = holders.clone();
-    for (int arc = 0; arc < owners.length; arc++) {
-      if (owners[arc] != NOBODY && !pinned.get(arc) && room[owners[arc]]-- <= 0) {
-        owners[arc] = NOBODY;
+    for (int group = 0; group < owners.length; group++) {
+      if (owners[group] != NOBODY && !pinned.get(group) && room[owners[group]]-- <= 0) {
+        owners[group] = NOBODY;
       }
     }
-    int node = 0;
-    for (int arc = 0; arc < owners.length; arc++) {
-      if (owners[arc] == NOBODY) {
-        while (room[node] <= 0) {
-          node++;
+    int subtask = 0;
+    for (int group = 0; group < owners.length; group++) {
+      if (owners[group] == NOBODY) {
+        while (room[subtask] <= 0) {
+          subtask++;
         }
-        owners[arc] = node;
-        room[node]--;
+        owners[group] = subtask;
+        room[subtask]--;
       }
     }
     return owners;
   }
 
   private int[] roomBesidePins() {
-    int share = holders.length / nodes;
-    int[] held = new int[nodes];
-    int[] room = new int[nodes];
+    int share = holders.length / subtasks;
+    int[] held = new int[subtasks];
+    int[] room = new int[subtasks];
     Arrays.fill(room, share);
-    Arrays.stream(holders).filter(node -> node != NOBODY).forEach(node -> held[node]++);
-    pinned.stream().forEach(arc -> room[holders[arc]]--);
-    // The odd arcs go first where pins need them, then where each saves a move.
+    Arrays.stream(holders).filter(subtask -> subtask != NOBODY).forEach(subtask -> held[subtask]++);
+    pinned.stream().forEach(group -> room[holders[group]]--);
+    // The odd groups go first where pins need them, then where each saves a move.
     int[] favoured =
-        IntStream.range(0, nodes)
+        IntStream.range(0, subtasks)
             .boxed()
-            .sorted(comparingInt(node -> room[node] < 0 ? 0 : held[node] > share ? 1 : 2))
-            .limit(holders.length % nodes)
+            .sorted(comparingInt(subtask -> room[subtask] < 0 ? 0 : held[subtask] > share ? 1 : 2))
+            .limit(holders.length % subtasks)
             .mapToInt(Integer::intValue)
             .toArray();
-    for (int node : favoured) {
-      room[node]++;
+    for (int subtask : favoured) {
+      room[subtask]++;
     }
     return room;
   }

@@ -22,93 +22,95 @@ class RebalanceTest {
   void owners_smallCases_moveAsFewAsTheBestBalancedTable() {
     var random = new Random(1);
     for (int trial = 0; trial < 500; trial++) {
-      int nodes = 1 + random.nextInt(4);
-      int[] holders = random.ints(1 + random.nextInt(7), NOBODY, nodes).toArray();
+      int subtasks = 1 + random.nextInt(4);
+      int[] holders = random.ints(1 + random.nextInt(7), NOBODY, subtasks).toArray();
 
-      int[] owners = rebalance(holders, nodes);
+      int[] owners = rebalance(holders, subtasks);
 
-      assertThat(isBalanced(owners, nodes)).isTrue();
+      assertThat(isBalanced(owners, subtasks)).isTrue();
       assertThat(moves(holders, owners))
-          .as("%s on %d nodes", Arrays.toString(holders), nodes)
-          .isEqualTo(fewestMoves(holders, nodes, new int[holders.length], 0));
+          .as("%s on %d subtasks", Arrays.toString(holders), subtasks)
+          .isEqualTo(fewestMoves(holders, subtasks, new int[holders.length], 0));
     }
   }
 
   @Test
-  void owners_growingOneNodeAtATime_moveOnlyTheNewNodesShare() {
+  void owners_growingOneSubtaskAtATime_moveOnlyTheNewSubtasksShare() {
     int[] owners = new Rebalance(128, 1).owners();
-    for (int nodes = 2; nodes <= 128; nodes++) {
-      int[] next = rebalance(owners, nodes);
-      assertThat(isBalanced(next, nodes)).isTrue();
-      assertThat(moves(owners, next)).isEqualTo(128 / nodes);
+    for (int subtasks = 2; subtasks <= 128; subtasks++) {
+      int[] next = rebalance(owners, subtasks);
+      assertThat(isBalanced(next, subtasks)).isTrue();
+      assertThat(moves(owners, next)).isEqualTo(128 / subtasks);
       owners = next;
     }
   }
 
   @Test
-  void owners_anyPins_areKeptAndEveryArcHasANode() {
+  void owners_anyPins_areKeptAndEveryGroupHasASubtask() {
     var random = new Random(2);
     for (int trial = 0; trial < 500; trial++) {
-      int nodes = 1 + random.nextInt(6);
-      int[] pins = random.ints(1 + random.nextInt(20), NOBODY, 1 + random.nextInt(nodes)).toArray();
-      int[] holders = random.ints(pins.length, NOBODY, nodes).toArray();
-      var rebalance = new Rebalance(pins.length, nodes);
-      for (int node = 0; node < nodes; node++) {
-        rebalance.pin(node, arcsOf(pins, node)).hold(node, arcsOf(holders, node));
+      int subtasks = 1 + random.nextInt(6);
+      int[] pins =
+          random.ints(1 + random.nextInt(20), NOBODY, 1 + random.nextInt(subtasks)).toArray();
+      int[] holders = random.ints(pins.length, NOBODY, subtasks).toArray();
+      var rebalance = new Rebalance(pins.length, subtasks);
+      for (int subtask = 0; subtask < subtasks; subtask++) {
+        rebalance.pin(subtask, groupsOf(pins, subtask)).hold(subtask, groupsOf(holders, subtask));
       }
 
       int[] owners = rebalance.owners();
 
-      for (int arc = 0; arc < pins.length; arc++) {
-        assertThat(owners[arc]).isBetween(0, nodes - 1);
-        assertThat(pins[arc]).isIn(NOBODY, owners[arc]);
+      for (int group = 0; group < pins.length; group++) {
+        assertThat(owners[group]).isBetween(0, subtasks - 1);
+        assertThat(pins[group]).isIn(NOBODY, owners[group]);
       }
     }
   }
 
   @Test
   void owners_pinsWithinABalancedTable_stayBalanced() {
-    int[] owners = new Rebalance(7, 3).pin(2, arcs(0, 3, 6)).hold(0, arcs(1, 2, 4)).owners();
+    int[] owners = new Rebalance(7, 3).pin(2, groups(0, 3, 6)).hold(0, groups(1, 2, 4)).owners();
     assertThat(owners).containsExactly(2, 0, 0, 2, 1, 1, 2);
   }
 
   @Test
-  void pin_oneArcTwice_isRefused() {
-    var rebalance = new Rebalance(4, 2).pin(0, arcs(1));
+  void pin_oneGroupTwice_isRefused() {
+    var rebalance = new Rebalance(4, 2).pin(0, groups(1));
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> rebalance.pin(1, arcs(1)))
-        .withMessage("Arc 1 is pinned to both node 0 and node 1");
+        .isThrownBy(() -> rebalance.pin(1, groups(1)))
+        .withMessage("Key group 1 is pinned to both subtask 0 and subtask 1");
   }
 
   @Test
-  void constructor_noNodes_isRefused() {
+  void constructor_noSubtasks_isRefused() {
     assertThatIllegalArgumentException().isThrownBy(() -> new Rebalance(4, 0));
   }
 
-  private static int[] rebalance(int[] holders, int nodes) {
-    var rebalance = new Rebalance(holders.length, nodes);
-    IntStream.range(0, nodes).forEach(node -> rebalance.hold(node, arcsOf(holders, node)));
+  private static int[] rebalance(int[] holders, int subtasks) {
+    var rebalance = new Rebalance(holders.length, subtasks);
+    IntStream.range(0, subtasks)
+        .forEach(subtask -> rebalance.hold(subtask, groupsOf(holders, subtask)));
     return rebalance.owners();
   }
 
   /** Tries every table. */
-  private static long fewestMoves(int[] holders, int nodes, int[] table, int arc) {
-    if (arc == table.length) {
-      return isBalanced(table, nodes) ? moves(holders, table) : Long.MAX_VALUE;
+  private static long fewestMoves(int[] holders, int subtasks, int[] table, int group) {
+    if (group == table.length) {
+      return isBalanced(table, subtasks) ? moves(holders, table) : Long.MAX_VALUE;
     }
     long fewest = Long.MAX_VALUE;
-    for (table[arc] = 0; table[arc] < nodes; table[arc]++) {
-      fewest = Math.min(fewest, fewestMoves(holders, nodes, table, arc + 1));
+    for (table[group] = 0; table[group] < subtasks; table[group]++) {
+      fewest = Math.min(fewest, fewestMoves(holders, subtasks, table, group + 1));
     }
     return fewest;
   }
 
   private static long moves(int[] before, int[] after) {
-    return IntStream.range(0, before.length).filter(arc -> before[arc] != after[arc]).count();
+    return IntStream.range(0, before.length).filter(group -> before[group] != after[group]).count();
   }
 
-  private static boolean isBalanced(int[] owners, int nodes) {
-    int[] counts = new int[nodes];
+  private static boolean isBalanced(int[] owners, int subtasks) {
+    int[] counts = new int[subtasks];
     for (int owner : owners) {
       counts[owner]++;
     }
@@ -116,11 +118,12 @@ class RebalanceTest {
     return spread.getMax() - spread.getMin() <= 1;
   }
 
-  private static BitSet arcsOf(int[] table, int node) {
-    return arcs(IntStream.range(0, table.length).filter(arc -> table[arc] == node).toArray());
+  private static BitSet groupsOf(int[] table, int subtask) {
+    return groups(
+        IntStream.range(0, table.length).filter(group -> table[group] == subtask).toArray());
   }
 
-  private static BitSet arcs(int... arcs) {
-    return Arrays.stream(arcs).collect(BitSet::new, BitSet::set, BitSet::or);
+  private static BitSet groups(int... groups) {
+    return Arrays.stream(groups).collect(BitSet::new, BitSet::set, BitSet::or);
   }
 }

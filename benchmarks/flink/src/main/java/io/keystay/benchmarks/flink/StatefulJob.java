@@ -34,12 +34,12 @@ final class StatefulJob implements AutoCloseable {
   private static final int VALUE_BYTES = 1000;
   static final int PROBED_KEYS = 10_000;
 
-  private record Sighting(String taskManager, int parallelism) {}
+  private record Location(String taskManager, int parallelism) {}
 
   private record Subtask(int index, int parallelism) {}
 
   private static final LongAdder STORED = new LongAdder();
-  private static final Map<Long, Sighting> SIGHTINGS = new ConcurrentHashMap<>();
+  private static final Map<Long, Location> LOCATIONS = new ConcurrentHashMap<>();
   private static final Map<Subtask, Long> FIRST_RECORD_NANOS = new ConcurrentHashMap<>();
   private static final AtomicLong KEYS_TO_STORE = new AtomicLong();
 
@@ -50,7 +50,7 @@ final class StatefulJob implements AutoCloseable {
   StatefulJob(FlinkCluster cluster, Configuration config, boolean keystay, long keys)
       throws Exception {
     STORED.reset();
-    SIGHTINGS.clear();
+    LOCATIONS.clear();
     KEYS_TO_STORE.set(keys);
     var env =
         StreamExecutionEnvironment.getExecutionEnvironment(
@@ -78,7 +78,7 @@ final class StatefulJob implements AutoCloseable {
 
   /** The downtime runs from the request until every subtask has processed a record. */
   Rescale rescale(int parallelism) throws Exception {
-    Map<Long, Sighting> before = Map.copyOf(SIGHTINGS);
+    Map<Long, Location> before = Map.copyOf(LOCATIONS);
     FIRST_RECORD_NANOS.clear();
     long start = System.nanoTime();
     job.requestParallelism(parallelism, parallelism);
@@ -97,15 +97,15 @@ final class StatefulJob implements AutoCloseable {
   }
 
   private static String placeOf(long key) {
-    return requireNonNull(SIGHTINGS.get(key)).taskManager();
+    return requireNonNull(LOCATIONS.get(key)).taskManager();
   }
 
   private void awaitProbes(int parallelism) {
     job.await(
         "all probes at parallelism " + parallelism,
         () ->
-            SIGHTINGS.size() == PROBED_KEYS
-                && SIGHTINGS.values().stream().allMatch(s -> s.parallelism() == parallelism));
+            LOCATIONS.size() == PROBED_KEYS
+                && LOCATIONS.values().stream().allMatch(s -> s.parallelism() == parallelism));
   }
 
   /** Sends each key to store as a negative number, and then each probe as a positive one. */
@@ -144,7 +144,7 @@ final class StatefulJob implements AutoCloseable {
     private static final long serialVersionUID = 1L;
 
     private transient ValueState<byte[]> value;
-    private transient Sighting here;
+    private transient Location here;
     private transient Subtask subtask;
     private transient boolean started;
 
@@ -154,7 +154,7 @@ final class StatefulJob implements AutoCloseable {
       int parallelism = context.getTaskInfo().getNumberOfParallelSubtasks();
       subtask = new Subtask(context.getTaskInfo().getIndexOfThisSubtask(), parallelism);
       here =
-          new Sighting(
+          new Location(
               String.valueOf(context.getMetricGroup().getAllVariables().get("<tm_id>")),
               parallelism);
       value =
@@ -176,7 +176,7 @@ final class StatefulJob implements AutoCloseable {
           started = true;
           FIRST_RECORD_NANOS.put(subtask, System.nanoTime());
         }
-        SIGHTINGS.put(record, here);
+        LOCATIONS.put(record, here);
       }
       return false;
     }

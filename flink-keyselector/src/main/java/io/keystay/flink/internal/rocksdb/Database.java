@@ -2,10 +2,10 @@ package io.keystay.flink.internal.rocksdb;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keystay.flink.internal.compat.RocksDbInternals;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.flink.state.rocksdb.RocksDBKeyedStateBackend;
 import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.ColumnFamilyOptions;
@@ -27,7 +27,7 @@ final class Database implements AutoCloseable {
 
   private Database(Path directory, List<String> states, boolean create) throws RocksDBException {
     names.addAll(states);
-    familyOptions.setMergeOperatorName(RocksDBKeyedStateBackend.MERGE_OPERATOR_NAME);
+    familyOptions.setMergeOperatorName(RocksDbInternals.MERGE_OPERATOR);
     List<ColumnFamilyDescriptor> descriptors =
         names.stream()
             .map(name -> new ColumnFamilyDescriptor(name.getBytes(UTF_8), familyOptions))

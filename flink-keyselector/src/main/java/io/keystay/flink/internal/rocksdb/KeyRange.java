@@ -3,7 +3,7 @@ package io.keystay.flink.internal.rocksdb;
 import static org.apache.flink.runtime.state.CompositeKeySerializationUtils.computeRequiredBytesInKeyGroupPrefix;
 import static org.apache.flink.runtime.state.CompositeKeySerializationUtils.serializeKeyGroup;
 
-import io.keystay.flink.internal.KeyGroups;
+import io.keystay.flink.internal.assignment.KeyGroups;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;

@@ -2,14 +2,12 @@ package io.keystay.flink.internal.rocksdb;
 
 import static java.util.Objects.requireNonNull;
 
-import io.keystay.flink.internal.Hidden;
+import io.keystay.flink.internal.compat.RocksDbInternals;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
-import org.apache.flink.state.rocksdb.RocksDBKeyedStateBackend;
-import org.apache.flink.state.rocksdb.RocksDBKeyedStateBackend.RocksDbKvStateInfo;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.ColumnFamilyOptions;
@@ -26,14 +24,11 @@ import org.rocksdb.WriteOptions;
  */
 final class LiveDatabase {
   private final RocksDB db;
-  private final Map<String, RocksDbKvStateInfo> states;
+  private final Map<String, ColumnFamilyHandle> states;
 
-  @SuppressWarnings("unchecked")
   LiveDatabase(AbstractKeyedStateBackend<?> backend) {
-    db = (RocksDB) Hidden.get(RocksDBKeyedStateBackend.class, "db", backend);
-    states =
-        (Map<String, RocksDbKvStateInfo>)
-            Hidden.get(RocksDBKeyedStateBackend.class, "kvStateInformation", backend);
+    db = RocksDbInternals.databaseOf(backend);
+    states = RocksDbInternals.familiesOf(backend);
   }
 
   /** Deletes the ranges from every state, timers included. */
@@ -43,11 +38,11 @@ final class LiveDatabase {
     }
     List<byte[]> bounds = ranges.stream().flatMap(r -> Stream.of(r.start(), r.end())).toList();
     try (var writing = new WriteOptions().setDisableWAL(true)) {
-      for (RocksDbKvStateInfo state : states.values()) {
+      for (ColumnFamilyHandle state : states.values()) {
         // Dropping files frees their space at once, but may bare older versions of their keys.
-        db.deleteFilesInRanges(state.columnFamilyHandle, bounds, false);
+        db.deleteFilesInRanges(state, bounds, false);
         for (KeyRange range : ranges) {
-          db.deleteRange(state.columnFamilyHandle, writing, range.start(), range.end());
+          db.deleteRange(state, writing, range.start(), range.end());
         }
       }
     }
@@ -77,6 +72,6 @@ final class LiveDatabase {
   }
 
   private ColumnFamilyHandle familyOf(String state) {
-    return requireNonNull(states.get(state), state).columnFamilyHandle;
+    return requireNonNull(states.get(state), state);
   }
 }

@@ -2,8 +2,8 @@ package io.keystay.flink.internal.rocksdb;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.keystay.flink.internal.Transfers;
-import io.keystay.flink.internal.Workers;
+import io.keystay.flink.internal.restore.Transfers;
+import io.keystay.flink.internal.restore.Workers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

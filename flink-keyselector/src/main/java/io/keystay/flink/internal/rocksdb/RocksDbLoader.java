@@ -2,13 +2,12 @@ package io.keystay.flink.internal.rocksdb;
 
 import static java.util.Comparator.comparing;
 
-import io.keystay.flink.internal.Hidden;
-import io.keystay.flink.internal.Loader;
-import io.keystay.flink.internal.RestoreMetrics;
-import io.keystay.flink.internal.Slice;
-import io.keystay.flink.internal.Span;
-import io.keystay.flink.internal.Transfers;
-import io.keystay.flink.internal.Workers;
+import io.keystay.flink.internal.compat.RocksDbInternals;
+import io.keystay.flink.internal.restore.BackendBuilder;
+import io.keystay.flink.internal.restore.RestoreMetrics;
+import io.keystay.flink.internal.restore.SnapshotPart;
+import io.keystay.flink.internal.restore.Transfers;
+import io.keystay.flink.internal.restore.Workers;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,10 +28,10 @@ import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocal
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.filesystem.RelativeFileStateHandle;
 import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
-import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
 import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
 import org.rocksdb.Options;
@@ -44,44 +43,47 @@ import org.rocksdb.SstFileReader;
  *
  * <p>Flink opens one snapshot as it is: the local copy, or else one that is wanted nearly whole.
  * The groups given away are deleted from it, and its files count as uploaded, so the next
- * checkpoint stays incremental. Every other slice is read by {@link RemoteDatabase} and ingested.
+ * checkpoint stays incremental. Every other part is read by {@link RemoteDatabase} and ingested.
  */
-public final class RocksDbLoader<K> implements Loader<K> {
+public final class RocksDbLoader<K> {
   // Above this share, fetching a whole snapshot is quicker than rewriting the wanted part.
   private static final double NEARLY_WHOLE = 0.75;
 
-  private final Span<K> span;
-  private final EmbeddedRocksDBStateBackend settings;
+  private final BackendBuilder<K> builder;
+  private final StateBackend settings;
   private final RestoreMetrics metrics;
   private final Transfers transfers;
   private final File temporary;
 
-  /** Takes a span whose backend is of the RocksDB kind. */
-  public RocksDbLoader(Span<K> span, RestoreMetrics metrics) {
-    this.span = span;
-    this.settings = (EmbeddedRocksDBStateBackend) span.backend();
+  private RocksDbLoader(BackendBuilder<K> builder, RestoreMetrics metrics) {
+    this.builder = builder;
+    this.settings = builder.backend();
     this.metrics = metrics;
     this.transfers =
-        new Transfers(span.parameters().getCancelStreamRegistry(), metrics::readRemotely);
-    this.temporary = span.parameters().getEnv().getTaskManagerInfo().getTmpWorkingDirectory();
-    // Flink loads the native library in its own way, but only once it makes a backend.
-    Hidden.call(
-        EmbeddedRocksDBStateBackend.class, "ensureRocksDBIsLoaded", null, temporary.toString());
+        new Transfers(builder.parameters().getCancelStreamRegistry(), metrics::readRemotely);
+    this.temporary = builder.parameters().getEnv().getTaskManagerInfo().getTmpWorkingDirectory();
+    RocksDbInternals.loadLibrary(settings, temporary);
   }
 
-  @Override
-  public AbstractKeyedStateBackend<K> load(List<Slice> slices) throws Exception {
-    Optional<Slice> opened =
-        slices.stream()
-            .filter(slice -> slice.local() != null || isNearlyWhole(slice))
+  /** Serves as the {@code Loader} of a backend that is of the RocksDB kind. */
+  public static <K> AbstractKeyedStateBackend<K> load(
+      BackendBuilder<K> builder, RestoreMetrics metrics, List<SnapshotPart> parts)
+      throws Exception {
+    return new RocksDbLoader<>(builder, metrics).load(parts);
+  }
+
+  private AbstractKeyedStateBackend<K> load(List<SnapshotPart> parts) throws Exception {
+    Optional<SnapshotPart> opened =
+        parts.stream()
+            .filter(part -> part.local() != null || isNearlyWhole(part))
             .max(
-                comparing((Slice slice) -> slice.local() != null)
-                    .thenComparing(slice -> slice.wanted().cardinality()));
-    List<Slice> gained = new ArrayList<>(slices);
+                comparing((SnapshotPart part) -> part.local() != null)
+                    .thenComparing(part -> part.wanted().cardinality()));
+    List<SnapshotPart> gained = new ArrayList<>(parts);
     opened.ifPresent(gained::remove);
 
     Path scratch = createScratch();
-    int configured = settings.getNumberOfTransferThreads();
+    int configured = RocksDbInternals.transferThreads(settings);
     int threads = configured > 0 ? configured : Workers.DEFAULT_THREADS;
     AbstractKeyedStateBackend<K> backend = null;
     try (var downloads = new Workers(threads);
@@ -90,16 +92,16 @@ public final class RocksDbLoader<K> implements Loader<K> {
       if (opened.isPresent()) {
         handles.add(whole(opened.get(), scratch, downloads));
       }
-      Map<Slice, RemoteDatabase> donors = new ConcurrentHashMap<>();
-      scans.forEach(gained, slice -> donors.put(slice, donor(slice, scratch, downloads)));
+      Map<SnapshotPart, RemoteDatabase> donors = new ConcurrentHashMap<>();
+      scans.forEach(gained, part -> donors.put(part, donor(part, scratch, downloads)));
       addUnknownStates(handles, donors, scratch);
 
       // Of handles with equal ranges, Flink takes the first as its database.
-      backend = span.restore(List.<KeyedStateHandle>copyOf(handles));
+      backend = builder.restore(List.<KeyedStateHandle>copyOf(handles));
       var database = new LiveDatabase(backend);
       if (opened.isPresent() && !opened.get().wanted().equals(opened.get().held())) {
         BitSet unwanted = (BitSet) opened.get().wanted().clone();
-        unwanted.flip(0, span.parameters().getNumberOfKeyGroups());
+        unwanted.flip(0, builder.parameters().getNumberOfKeyGroups());
         database.delete(rangesOf(unwanted));
       }
       scans.forEach(donors.values(), donor -> database.ingest(donor.export(database::optionsOf)));
@@ -116,35 +118,36 @@ public final class RocksDbLoader<K> implements Loader<K> {
   }
 
   /** Returns the whole of a snapshot on local disk. */
-  private IncrementalLocalKeyedStateHandle whole(Slice slice, Path scratch, Workers downloads)
+  private IncrementalLocalKeyedStateHandle whole(SnapshotPart part, Path scratch, Workers downloads)
       throws Exception {
-    if (slice.local() instanceof IncrementalLocalKeyedStateHandle local) {
+    if (part.local() instanceof IncrementalLocalKeyedStateHandle local) {
       Path directory = directoryOf(local);
-      downloads.forEach(filesOf(slice), file -> requireIntact(directory, file, slice.suspect()));
-      metrics.readLocally(slice.remote().getStateSize());
-      return onDisk(slice, directory, local.getMetaDataStateHandle(), reusableFilesOf(slice));
+      downloads.forEach(filesOf(part), file -> requireIntact(directory, file, part.suspect()));
+      metrics.readLocally(part.remote().getStateSize());
+      return onDisk(part, directory, local.getMetaDataStateHandle(), reusableFilesOf(part));
     }
     Path directory = newDirectory(scratch);
-    downloads.forEach(filesOf(slice), file -> transfers.copy(file, directory));
-    return onDisk(slice, directory, remoteMetadataOf(slice), reusableFilesOf(slice));
+    downloads.forEach(filesOf(part), file -> transfers.copy(file, directory));
+    return onDisk(part, directory, remoteMetadataOf(part), reusableFilesOf(part));
   }
 
-  private RemoteDatabase donor(Slice slice, Path scratch, Workers downloads) throws Exception {
+  private RemoteDatabase donor(SnapshotPart part, Path scratch, Workers downloads)
+      throws Exception {
     return new RemoteDatabase(
-        filesOf(slice), rangesOf(slice.wanted()), newDirectory(scratch), transfers, downloads);
+        filesOf(part), rangesOf(part.wanted()), newDirectory(scratch), transfers, downloads);
   }
 
   /** Flink learns of a state only from a database, so each donor with news adds an empty one. */
   private void addUnknownStates(
       List<IncrementalLocalKeyedStateHandle> handles,
-      Map<Slice, RemoteDatabase> donors,
+      Map<SnapshotPart, RemoteDatabase> donors,
       Path scratch)
       throws IOException, RocksDBException {
     Set<String> known = new HashSet<>();
     for (IncrementalLocalKeyedStateHandle handle : handles) {
       known.addAll(Database.statesOf(directoryOf(handle)));
     }
-    for (Map.Entry<Slice, RemoteDatabase> donor : donors.entrySet()) {
+    for (Map.Entry<SnapshotPart, RemoteDatabase> donor : donors.entrySet()) {
       if (known.addAll(donor.getValue().states())) {
         Path directory = newDirectory(scratch);
         Database.createEmpty(directory, donor.getValue().states());
@@ -155,18 +158,21 @@ public final class RocksDbLoader<K> implements Loader<K> {
 
   /** The handle claims the backend's own range, so that Flink leaves all of its keys in place. */
   private IncrementalLocalKeyedStateHandle onDisk(
-      Slice slice, Path directory, StreamStateHandle metadata, List<HandleAndLocalPath> uploaded) {
+      SnapshotPart part,
+      Path directory,
+      StreamStateHandle metadata,
+      List<HandleAndLocalPath> uploaded) {
     return new IncrementalLocalKeyedStateHandle(
         UUID.randomUUID(),
-        remoteOf(slice).getCheckpointId(),
+        remoteOf(part).getCheckpointId(),
         DirectoryStateHandle.forPathWithSize(directory),
-        span.range(),
+        builder.range(),
         metadata,
         uploaded);
   }
 
-  private StreamStateHandle remoteMetadataOf(Slice slice) {
-    StreamStateHandle metadata = remoteOf(slice).getMetaDataStateHandle();
+  private StreamStateHandle remoteMetadataOf(SnapshotPart part) {
+    StreamStateHandle metadata = remoteOf(part).getMetaDataStateHandle();
     metrics.readRemotely(metadata.getStateSize());
     return metadata;
   }
@@ -196,8 +202,8 @@ public final class RocksDbLoader<K> implements Loader<K> {
    * for them in the checkpoint's own folder (FLINK-39964). So are tables inlined in the metadata,
    * which cost little to send again and would keep a claimed savepoint from being deleted.
    */
-  private static List<HandleAndLocalPath> reusableFilesOf(Slice slice) {
-    return remoteOf(slice).getSharedState().stream()
+  private static List<HandleAndLocalPath> reusableFilesOf(SnapshotPart part) {
+    return remoteOf(part).getSharedState().stream()
         .filter(file -> !(file.getHandle() instanceof RelativeFileStateHandle))
         .filter(file -> !(file.getHandle() instanceof ByteStreamStateHandle))
         .toList();
@@ -205,9 +211,8 @@ public final class RocksDbLoader<K> implements Loader<K> {
 
   /** Works beside the databases, where there is room and tables can move in without a copy. */
   private Path createScratch() throws IOException {
-    String[] configured = settings.getDbStoragePaths();
     Path parent =
-        Stream.of(configured == null ? new String[0] : configured)
+        RocksDbInternals.storagePaths(settings).stream()
             .map(File::new)
             .filter(directory -> directory.mkdirs() || directory.canWrite())
             .findFirst()
@@ -217,7 +222,7 @@ public final class RocksDbLoader<K> implements Loader<K> {
   }
 
   private List<KeyRange> rangesOf(BitSet groups) {
-    return KeyRange.of(groups, span.parameters().getNumberOfKeyGroups());
+    return KeyRange.of(groups, builder.parameters().getNumberOfKeyGroups());
   }
 
   private static Path newDirectory(Path scratch) throws IOException {
@@ -228,17 +233,17 @@ public final class RocksDbLoader<K> implements Loader<K> {
     return handle.getDirectoryStateHandle().getDirectory();
   }
 
-  private static boolean isNearlyWhole(Slice slice) {
-    return slice.wanted().cardinality() > NEARLY_WHOLE * slice.held().cardinality();
+  private static boolean isNearlyWhole(SnapshotPart part) {
+    return part.wanted().cardinality() > NEARLY_WHOLE * part.held().cardinality();
   }
 
-  private static List<HandleAndLocalPath> filesOf(Slice slice) {
-    IncrementalRemoteKeyedStateHandle remote = remoteOf(slice);
+  private static List<HandleAndLocalPath> filesOf(SnapshotPart part) {
+    IncrementalRemoteKeyedStateHandle remote = remoteOf(part);
     return Stream.concat(remote.getSharedState().stream(), remote.getPrivateState().stream())
         .toList();
   }
 
-  private static IncrementalRemoteKeyedStateHandle remoteOf(Slice slice) {
-    return (IncrementalRemoteKeyedStateHandle) slice.remote();
+  private static IncrementalRemoteKeyedStateHandle remoteOf(SnapshotPart part) {
+    return (IncrementalRemoteKeyedStateHandle) part.remote();
   }
 }

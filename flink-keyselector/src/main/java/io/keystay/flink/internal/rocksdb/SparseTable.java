@@ -1,6 +1,7 @@
 package io.keystay.flink.internal.rocksdb;
 
-import io.keystay.flink.internal.Transfers;
+import io.keystay.flink.internal.compat.RocksDbInternals;
+import io.keystay.flink.internal.restore.Transfers;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
@@ -10,7 +11,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.runtime.state.StreamStateHandle;
-import org.apache.flink.state.rocksdb.RocksDBKeyedStateBackend;
 import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDBException;
@@ -104,7 +104,7 @@ final class SparseTable {
   private List<Bytes> locate(List<KeyRange> ranges) throws RocksDBException, IOException {
     try (var options = new Options();
         var reading = new ReadOptions().setFillCache(false)) {
-      options.setMergeOperatorName(RocksDBKeyedStateBackend.MERGE_OPERATOR_NAME);
+      options.setMergeOperatorName(RocksDbInternals.MERGE_OPERATOR);
       try (var reader = new SstFileReader(options)) {
         reader.open(file.toString());
         TableProperties properties = reader.getTableProperties();

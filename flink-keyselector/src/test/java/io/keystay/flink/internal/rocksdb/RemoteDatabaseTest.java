@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.keystay.flink.internal.Transfers;
-import io.keystay.flink.internal.Workers;
+import io.keystay.flink.internal.restore.Transfers;
+import io.keystay.flink.internal.restore.Workers;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Files;
