@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -22,7 +21,6 @@ public final class Member implements AutoCloseable {
   }
 
   private final Consumer<byte[], byte[]> consumer;
-  private final AtomicInteger revoked = new AtomicInteger();
   private final Worker worker;
   private volatile Set<TopicPartition> owned = Set.of();
   private volatile IntPredicate stalled = partition -> false;
@@ -56,11 +54,6 @@ public final class Member implements AutoCloseable {
 
   public boolean owns(int partition) {
     return owned.stream().anyMatch(mine -> mine.partition() == partition);
-  }
-
-  /** Returns how many partitions have been taken from this member. */
-  public int revoked() {
-    return revoked.get();
   }
 
   /** Makes the member fall behind in these partitions, and in no others. */
@@ -101,8 +94,6 @@ public final class Member implements AutoCloseable {
     }
 
     @Override
-    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-      revoked.addAndGet(partitions.size());
-    }
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
   }
 }

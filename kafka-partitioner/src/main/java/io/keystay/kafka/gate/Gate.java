@@ -1,10 +1,11 @@
 package io.keystay.kafka.gate;
 
-import io.keystay.kafka.gate.GrowthWatch.Hold;
-import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.gate.Watch.Report;
+import io.keystay.kafka.gate.Watch.Topic;
+import io.keystay.kafka.gate.internal.GateMXBean;
+import io.keystay.kafka.internal.client.JmxBeans;
 import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.internal.control.GrowthRecord;
-import io.keystay.kafka.internal.control.TopicHistory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -12,186 +13,264 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.clients.admin.TopicDescription;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a consumer from reading a partition that a growth added, until the consumer's group has
  * committed all that the older partitions held at the cut. For the polling thread.
  *
- * <p>A growth is recorded before its partitions exist. So the gate reads the control topic to its
- * end whenever it is given partitions, and cannot miss the growth that added one. It remembers no
- * verdict between assignments, so a group that is reset to the start replays in order too.
+ * <p>A growth is recorded before its partitions exist. So a partition that the consumer is given
+ * stays paused until the control topic has been read, and the gate cannot miss the growth that
+ * added it. It remembers no verdict between assignments, so a group that is reset to the start
+ * replays in order too.
  *
  * <p>Growths in a row need nothing more: each cut covers the partitions that the growth before
  * added, and those are committed only after their own gate has opened.
  */
 final class Gate implements AutoCloseable {
-  private static final Duration METADATA_PERIOD = Duration.ofSeconds(1);
+  static final Logger LOG = LoggerFactory.getLogger(GatedConsumer.class);
 
-  /** Pauses and resumes partitions without the application seeing it. */
-  interface Valve {
-    void shut(Collection<TopicPartition> partitions);
+  /** A long poll is cut into slices, so that the gate can act on news in the middle of it. */
+  private static final Duration SLICE = Duration.ofMillis(100);
 
-    void open(Collection<TopicPartition> partitions);
-  }
+  private static final Duration SLICE_WHILE_GROWING = Duration.ofMillis(25);
 
   private final Consumer<?, ?> consumer;
-  private final Valve valve;
+  private final Watch watch;
   private final GateConfig config;
-  private final Connection kafka;
-  private final GrowthWatch watch;
-  private final IdleCommits idleCommits;
-  private final Replays replays;
+  private final Progress progress;
   private final MisplacementCheck misplacements;
+  private final JmxBeans beans;
 
-  /** Assigned, and shut until they are known to exist and the control topic has been read. */
+  /** Assigned, and paused until they are known to exist and the control topic has been read. */
   private final Set<TopicPartition> arrivals = new HashSet<>();
 
-  /** Given a position, by the gate or the caller. The gate never overrides such a seek. */
-  private final Set<TopicPartition> started = new HashSet<>();
-
-  private final Map<TopicPartition, Hold> holds = new HashMap<>();
-  private Map<String, TopicHistory> histories = Map.of();
+  private final Map<TopicPartition, Hold> holds = new ConcurrentHashMap<>();
+  private final Set<TopicPartition> pausedByCaller = new HashSet<>();
+  private final Interval chores = new Interval(SLICE);
+  private final Interval admissionRetry = new Interval(Duration.ofSeconds(1));
+  private Map<String, Topic> topics = Map.of();
+  private boolean growing;
   private boolean admissionFailed;
-  private long metadataDue = System.nanoTime();
 
-  Gate(Consumer<?, ?> consumer, Valve valve, KeyTap<?> keys, GateConfig config) {
+  /** Whether the consumer has subscribed, and its last rebalance is over. */
+  private boolean joined;
+
+  private boolean assignedByHand;
+
+  Gate(Consumer<?, ?> consumer, Watch watch, KeyBytes keys, GateConfig config) {
     this.consumer = consumer;
-    this.valve = valve;
+    this.watch = watch;
     this.config = config;
-    this.kafka = Connection.open(config.consumerConfig());
-    try {
-      this.watch = new GrowthWatch(kafka, config);
-    } catch (RuntimeException e) {
-      kafka.close();
-      throw e;
+    this.progress = new Progress(consumer, config.autoCommits());
+    this.misplacements = new MisplacementCheck(consumer, watch, keys, config.failsOnMisplaced());
+    this.beans = new JmxBeans(clientId(consumer));
+    beans.register("gate", new Metrics());
+  }
+
+  private static String clientId(Consumer<?, ?> consumer) {
+    return consumer.metrics().keySet().stream()
+        .map(metric -> metric.tags().get("client-id"))
+        .filter(Objects::nonNull)
+        .findAny()
+        .orElseGet(() -> consumer.groupMetadata().groupId());
+  }
+
+  ConsumerRecords<?, ?> poll(Duration timeout) {
+    long start = System.nanoTime();
+    Duration left = timeout;
+    while (true) {
+      beforePoll();
+      Duration slice = growing || !holds.isEmpty() ? SLICE_WHILE_GROWING : SLICE;
+      ConsumerRecords<?, ?> records = consumer.poll(left.compareTo(slice) < 0 ? left : slice);
+      // Any other instance without records tells the caller that a position has advanced.
+      if (records != ConsumerRecords.empty()) {
+        progress.handedOut(records);
+        misplacements.afterPoll(records);
+        return records;
+      }
+      left = timeout.minusNanos(System.nanoTime() - start);
+      if (left.isNegative() || left.isZero()) {
+        return records;
+      }
     }
-    this.idleCommits = new IdleCommits(consumer);
-    this.replays = new Replays(consumer);
-    this.misplacements = new MisplacementCheck(consumer, keys, kafka, config);
   }
 
-  boolean isShut(TopicPartition partition) {
-    return arrivals.contains(partition) || holds.containsKey(partition);
+  void assign(Collection<TopicPartition> partitions) {
+    Set<TopicPartition> before = Set.copyOf(consumer.assignment());
+    consumer.assign(partitions);
+    assignedByHand = true;
+    Set<TopicPartition> after = consumer.assignment();
+    forget(select(before, partition -> !after.contains(partition)));
+    arrive(select(after, partition -> !before.contains(partition)));
   }
 
-  /** If this throws, the partitions stay shut and the next poll tries again. */
-  void assigned(Collection<TopicPartition> partitions) {
-    arrivals.addAll(partitions);
-    valve.shut(partitions);
-    admitArrivals();
+  void unsubscribe() {
+    Set<TopicPartition> before = Set.copyOf(consumer.assignment());
+    try {
+      consumer.unsubscribe();
+    } finally {
+      revoked(before);
+    }
   }
 
-  void removed(Collection<TopicPartition> partitions) {
+  /** Ends a rebalance. If this throws, the partitions stay paused and the next poll tries again. */
+  void joined(Collection<TopicPartition> added) {
+    joined = true;
+    assignedByHand = false;
+    arrive(added);
+  }
+
+  void revoked(Collection<TopicPartition> partitions) {
+    joined = false;
+    forget(partitions);
+    watch.report(Report.NOTHING);
+  }
+
+  private void forget(Collection<TopicPartition> partitions) {
     for (TopicPartition partition : partitions) {
       arrivals.remove(partition);
-      started.remove(partition);
-      Optional.ofNullable(holds.remove(partition)).ifPresent(Hold::end);
+      pausedByCaller.remove(partition);
+      Optional.ofNullable(holds.remove(partition)).ifPresent(hold -> hold.end(0));
     }
-    idleCommits.removeAll(partitions);
-    replays.removeAll(partitions);
+    progress.forget(partitions);
     misplacements.forget(partitions);
   }
 
-  /** A seek to before a cut shuts again those of this consumer's partitions that follow it. */
-  void sought(TopicPartition partition, long offset) {
-    started.add(partition);
-    replays.add(partition);
-    TopicHistory history = histories.getOrDefault(partition.topic(), TopicHistory.EMPTY);
-    for (GrowthRecord growth : history.growths()) {
-      if (growth.precedesCut(partition.partition(), offset)) {
-        List<TopicPartition> later =
-            consumer.assignment().stream()
-                .filter(p -> !holds.containsKey(p) && origin(p).equals(Optional.of(growth)))
-                .toList();
-        valve.shut(later);
-        later.forEach(added -> holds.computeIfAbsent(added, watch::hold));
-      }
+  void pause(Collection<TopicPartition> partitions) {
+    consumer.pause(partitions);
+    pausedByCaller.addAll(partitions);
+  }
+
+  void resume(Collection<TopicPartition> partitions) {
+    consumer.resume(select(partitions, p -> !arrivals.contains(p) && !holds.containsKey(p)));
+    partitions.forEach(pausedByCaller::remove);
+  }
+
+  /** Returns what the caller has paused, and not what the gate holds. */
+  Set<TopicPartition> paused() {
+    return Set.copyOf(select(consumer.paused(), pausedByCaller::contains));
+  }
+
+  /** A seek to before a cut holds again those of this consumer's partitions that follow it. */
+  void sought(Collection<TopicPartition> partitions, long offset) {
+    Set<GrowthRecord> replayed = new HashSet<>();
+    for (TopicPartition partition : partitions) {
+      progress.sought(partition);
+      Watch.history(topics, partition.topic()).growths().stream()
+          .filter(growth -> growth.precedesCut(partition.partition(), offset))
+          .forEach(replayed::add);
+    }
+    for (GrowthRecord growth : replayed) {
+      progress.commitOnPassing(growth);
+      hold(select(progress.partitions(), p -> origin(p).equals(Optional.of(growth))));
     }
   }
 
-  void beforePoll() {
-    boolean due = System.nanoTime() - metadataDue >= 0;
-    if (admissionFailed || (due && !arrivals.isEmpty())) {
+  private void beforePoll() {
+    misplacements.requireAccepted();
+    if (admissionFailed || (!arrivals.isEmpty() && admissionRetry.elapse())) {
       admitArrivals();
     }
-    histories = watch.histories();
-    openEndedHolds();
-    idleCommits.commitIfDue(histories.keySet());
-    if (due) {
-      if (config.isClassic()) {
-        histories.values().forEach(history -> history.latest().ifPresent(this::askForMetadata));
-      }
-      metadataDue = System.nanoTime() + METADATA_PERIOD.toNanos();
+    learn(watch.topics());
+    if (!holds.isEmpty()) {
+      openEndedHolds();
     }
-    misplacements.learn(histories);
+    progress.commitIfPassed();
+    if (chores.elapse()) {
+      progress.keepCommits(watch.commits(), topics);
+      report();
+      if (config.isClassic()) {
+        hastenRebalance();
+      }
+    }
     misplacements.beforePoll();
   }
 
-  void afterPoll(ConsumerRecords<?, ?> records) {
-    misplacements.afterPoll(records);
-    idleCommits.removeAll(records.partitions());
+  private void arrive(Collection<TopicPartition> partitions) {
+    arrivals.addAll(partitions);
+    consumer.pause(partitions);
+    admitArrivals();
   }
 
   private void admitArrivals() {
     admissionFailed = true;
-    Set<String> topics = new HashSet<>(consumer.subscription());
-    consumer.assignment().forEach(partition -> topics.add(partition.topic()));
-    watch.follow(topics);
+    Set<String> names = new HashSet<>(consumer.subscription());
+    consumer.assignment().forEach(partition -> names.add(partition.topic()));
+    Map<String, Topic> existing = watch.follow(names);
+    learn(watch.topics());
     if (!arrivals.isEmpty()) {
-      admit(watch.refresh());
+      admit(existing);
     }
+    report();
     admissionFailed = false;
   }
 
-  private void admit(Map<String, TopicDescription> existing) {
-    histories = watch.histories();
-    misplacements.learn(histories);
+  private void admit(Map<String, Topic> existing) {
     Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(Set.copyOf(arrivals));
     Map<GrowthRecord, Boolean> predated = new HashMap<>();
     List<TopicPartition> admitted = new ArrayList<>();
     for (TopicPartition partition : arrivals) {
-      TopicDescription topic = existing.get(partition.topic());
+      Topic topic = existing.get(partition.topic());
       if (topic == null) {
         continue;
       }
-      boolean exists = partition.partition() < topic.partitions().size();
+      boolean exists = partition.partition() < topic.partitions();
       Optional<GrowthRecord> origin = origin(partition);
-      if (commits.get(partition) == null
-          && !started.contains(partition)
-          && (!exists
-              || origin.map(g -> predated.computeIfAbsent(g, this::groupPredates)).orElse(false))) {
-        consumer.seekToBeginning(List.of(partition)); // Comes back through sought().
+      OffsetAndMetadata commit = commits.get(partition);
+      boolean youngerThanGroup =
+          commit == null
+              && !progress.wasSought(partition)
+              && (partition.partition() >= topic.firstCount()
+                  || origin.filter(g -> predated.computeIfAbsent(g, this::predates)).isPresent());
+      if (youngerThanGroup) {
+        consumer.seekToBeginning(List.of(partition));
       }
       if (exists) {
-        idleCommits.add(partition, commits.get(partition));
-        origin.ifPresent(growth -> holds.computeIfAbsent(partition, watch::hold));
+        if (youngerThanGroup && origin.isEmpty()) {
+          warnOfNoGrowth(partition);
+        }
+        progress.add(partition, commit, youngerThanGroup);
+        for (GrowthRecord growth : topic.history().growths()) {
+          if (growth.precedesCut(partition.partition(), commit == null ? 0 : commit.offset())) {
+            progress.commitOnPassing(growth);
+          }
+        }
         admitted.add(partition);
       }
     }
-    valve.open(admitted.stream().filter(partition -> !holds.containsKey(partition)).toList());
+    hold(select(admitted, partition -> origin(partition).isPresent()));
+    open(select(admitted, partition -> !holds.containsKey(partition)));
     admitted.forEach(arrivals::remove);
   }
 
-  private Optional<GrowthRecord> origin(TopicPartition partition) {
-    return histories
-        .getOrDefault(partition.topic(), TopicHistory.EMPTY)
-        .origin(partition.partition());
+  private static void warnOfNoGrowth(TopicPartition partition) {
+    LOG.warn(
+        "{} was added by hand, and not by a growth. It is read from its beginning, but the keys"
+            + " that producers move there may arrive out of order. Coordinated producers move none"
+            + " until Keystay grows the topic to the count that it has now.",
+        partition);
   }
 
   /**
-   * Such a group must miss nothing; a younger one starts where its own reset policy says. The
-   * growth lists only the groups that it could see, so a commit before the cut counts too.
+   * Returns whether the group is older than a growth, and so must miss nothing; a younger one
+   * starts where its own reset policy says. The growth lists only the groups that it could see, so
+   * a commit before the cut counts too.
    */
-  private boolean groupPredates(GrowthRecord growth) {
-    if (!growth.hasCut() || growth.groups().contains(config.group())) {
+  private boolean predates(GrowthRecord growth) {
+    if (!growth.hasCut() || growth.groups().contains(consumer.groupMetadata().groupId())) {
       return true;
     }
     Set<TopicPartition> old = Set.copyOf(Topics.partitions(growth.topic(), growth.from()));
@@ -200,47 +279,146 @@ final class Gate implements AutoCloseable {
         .anyMatch(c -> growth.precedesCut(c.getKey().partition(), c.getValue().offset()));
   }
 
-  private void openEndedHolds() {
-    if (!holds.isEmpty()) {
-      List<TopicPartition> ended =
-          holds.entrySet().stream()
-              .filter(entry -> entry.getValue().isOver())
-              .map(Map.Entry::getKey)
-              .filter(partition -> origin(partition).map(replays::havePassed).orElse(true))
-              .toList();
-      valve.open(ended);
-      ended.forEach(holds::remove);
+  /** A growth may also take over partitions that were added by hand, which are open by then. */
+  @SuppressWarnings("ReferenceEquality") // It runs at every poll.
+  private void learn(Map<String, Topic> latest) {
+    if (latest == topics) {
+      return;
     }
+    Map<String, Topic> before = topics;
+    topics = latest;
+    growing = latest.values().stream().anyMatch(topic -> topic.history().isGrowing());
+    for (TopicPartition partition : progress.partitions()) {
+      List<GrowthRecord> known = Watch.history(before, partition.topic()).growths();
+      Watch.history(latest, partition.topic()).growths().stream()
+          .filter(growth -> !known.contains(growth))
+          .forEach(progress::commitOnPassing);
+      Optional<GrowthRecord> origin = origin(partition);
+      if (origin.isPresent() && !origin.equals(Watch.origin(before, partition))) {
+        hold(List.of(partition));
+      }
+    }
+    misplacements.learn(latest);
+    chores.expire();
+  }
+
+  private Optional<GrowthRecord> origin(TopicPartition partition) {
+    return Watch.origin(topics, partition);
+  }
+
+  private void hold(Collection<TopicPartition> partitions) {
+    consumer.pause(partitions);
+    for (TopicPartition partition : partitions) {
+      Hold present = holds.get(partition);
+      if (present == null || present.isOver()) {
+        var hold = new Hold(partition);
+        holds.put(partition, hold);
+        watch.judge(hold);
+      }
+    }
+  }
+
+  private void open(Collection<TopicPartition> partitions) {
+    consumer.resume(select(partitions, partition -> !pausedByCaller.contains(partition)));
+  }
+
+  private void openEndedHolds() {
+    for (Hold hold : List.copyOf(holds.values())) {
+      TopicPartition partition = hold.partition();
+      if (!hold.isOver() || !origin(partition).map(progress::hasReplayed).orElse(true)) {
+        continue;
+      }
+      long position = hold.logStart() == 0 ? 0 : progress.position(partition);
+      if (position == Progress.UNKNOWN) {
+        continue;
+      }
+      // Kafka would reset the position by its policy, and "latest" would skip all that is left.
+      if (position < hold.logStart() && !config.refusesResets()) {
+        LOG.warn(
+            "Offsets {} to {} of {} expired before they were read. It opens at its beginning.",
+            position,
+            hold.logStart() - 1,
+            partition);
+        consumer.seekToBeginning(List.of(partition));
+      }
+      open(List.of(partition));
+      holds.remove(partition);
+    }
+  }
+
+  private void report() {
+    if (joined) {
+      ConsumerGroupMetadata group = consumer.groupMetadata();
+      watch.report(report(group.memberId(), group.generationId()));
+    } else if (assignedByHand) {
+      watch.report(report("", Report.NO_GENERATION));
+    }
+  }
+
+  private Report report(String member, int generation) {
+    return new Report(
+        member,
+        generation,
+        Set.copyOf(progress.partitions()),
+        Set.copyOf(holds.keySet()),
+        progress.starts());
   }
 
   /**
    * A classic group notices new partitions only when its leader refreshes its metadata, by default
    * every five minutes. Asking about a partition that the consumer does not know brings that
-   * forward.
+   * forward. The leader then stops reading until all members have rejoined, and they would hear of
+   * that only at their next heartbeat.
    */
-  private void askForMetadata(GrowthRecord growth) {
-    Duration moment = Duration.ofMillis(1);
-    try {
-      if (consumer.partitionsFor(growth.topic(), moment).size() < growth.to()) {
-        consumer.endOffsets(List.of(new TopicPartition(growth.topic(), growth.to() - 1)), moment);
-      }
-    } catch (TimeoutException expected) {
-      // Only the question matters.
+  private void hastenRebalance() {
+    if (joined && watch.awaitsRejoin(consumer.groupMetadata().generationId())) {
+      consumer.enforceRebalance("a topic has grown");
     }
+    Duration moment = Duration.ofMillis(1);
+    topics.forEach(
+        (name, topic) -> {
+          try {
+            if (!topic.history().growths().isEmpty()
+                && consumer.partitionsFor(name, moment).size() < topic.partitions()) {
+              consumer.endOffsets(
+                  List.of(new TopicPartition(name, topic.partitions() - 1)), moment);
+            }
+          } catch (TimeoutException expected) {
+            // Only the question matters.
+          }
+        });
   }
 
-  /** Returns a consumer's position without waiting, or -1 if that is not known yet. */
-  static long position(Consumer<?, ?> consumer, TopicPartition partition) {
-    try {
-      return consumer.position(partition, Duration.ZERO);
-    } catch (TimeoutException notYetKnown) {
-      return -1;
-    }
+  private static List<TopicPartition> select(
+      Collection<TopicPartition> partitions, Predicate<TopicPartition> wanted) {
+    return partitions.stream().filter(wanted).toList();
   }
 
   @Override
   public void close() {
+    beans.close();
     watch.close();
-    kafka.close();
+  }
+
+  private final class Metrics implements GateMXBean {
+    @Override
+    public int getHeldPartitions() {
+      return holds.size();
+    }
+
+    @Override
+    public long getHeldLag() {
+      return holds.values().stream().mapToLong(Hold::lag).sum();
+    }
+
+    @Override
+    public long getHeldMillis() {
+      return holds.values().stream().mapToLong(hold -> hold.age().toMillis()).max().orElse(0);
+    }
+
+    @Override
+    public long getMisplacedRecords() {
+      return misplacements.count();
+    }
   }
 }

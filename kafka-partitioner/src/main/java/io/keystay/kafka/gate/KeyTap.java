@@ -2,37 +2,33 @@ package io.keystay.kafka.gate;
 
 import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
-import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the bytes of the keys that pass through a deserializer, since placement is defined on
- * bytes. A deserializer is told neither partition nor offset, but it is given the very {@code
- * Headers} object that the record will carry, and that links the two. For the polling thread.
+ * Keeps the bytes of the keys that pass through a deserializer. A deserializer is told neither
+ * partition nor offset, but it is given the very {@code Headers} object that the record will carry,
+ * and that links the two. For the polling thread.
  */
-final class KeyTap<K> implements Deserializer<K> {
+final class KeyTap<K> implements Deserializer<K>, KeyBytes {
   private final Deserializer<K> deserializer;
   private final IdentityHashMap<Headers, byte[]> keys = new IdentityHashMap<>();
-  private Set<String> topics = Set.of();
+  private boolean wanted;
 
   KeyTap(Deserializer<K> deserializer) {
     this.deserializer = deserializer;
   }
 
-  /** Taps these topics, and lets the others pass at no cost. */
-  void tap(Set<String> topics) {
-    this.topics = topics;
-  }
-
-  /** Returns the key of a record of a tapped topic, from a poll since the last {@link #clear}. */
-  byte @Nullable [] keyOf(ConsumerRecord<?, ?> record) {
+  @Override
+  public byte @Nullable [] of(ConsumerRecord<?, ?> record) {
     return keys.get(record.headers());
   }
 
-  void clear() {
+  @Override
+  public void expect(boolean wanted) {
+    this.wanted = wanted;
     if (!keys.isEmpty()) {
       keys.clear();
     }
@@ -40,7 +36,7 @@ final class KeyTap<K> implements Deserializer<K> {
 
   @Override
   public K deserialize(String topic, Headers headers, ByteBuffer data) {
-    if (data != null && topics.contains(topic)) {
+    if (wanted && data != null) {
       byte[] key = new byte[data.remaining()];
       data.get(data.position(), key);
       keys.put(headers, key);

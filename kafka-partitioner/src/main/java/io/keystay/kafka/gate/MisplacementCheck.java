@@ -1,61 +1,86 @@
 package io.keystay.kafka.gate;
 
-import io.keystay.kafka.internal.client.Connection;
-import io.keystay.kafka.internal.client.LogReader;
+import static java.util.Objects.requireNonNull;
+
+import io.keystay.kafka.gate.Watch.Topic;
 import io.keystay.kafka.internal.client.LogReader.Stretch;
 import io.keystay.kafka.internal.control.GrowthRecord;
-import io.keystay.kafka.internal.control.TopicHistory;
 import io.keystay.kafka.internal.placement.Homes;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Reports records that were written past a cut but not in their key's home. For the polling thread.
  *
  * <p>Records are checked before the application gets them. News of a cut takes a moment to arrive,
  * so what was handed out in that moment is read again and checked then.
+ *
+ * <p>A check costs a good part of what Kafka spends on a small record. So a consumer that reads
+ * more than {@link #CHECKS_PER_SECOND} has a sample checked, until one is found. A producer that
+ * misplaces records does so with every key that moved, and shows in a sample at once.
  */
 final class MisplacementCheck {
-  private static final Logger LOG = LoggerFactory.getLogger(GatedConsumer.class);
+  static final int CHECKS_PER_SECOND = 50_000;
+
+  /** Not an exception, because containers catch those, and poll on. */
+  private static final class Unaccepted extends Error {
+    private static final long serialVersionUID = 1;
+
+    Unaccepted(MisplacedRecordException cause) {
+      super("The consumer was polled again past a misplaced record. " + cause.getMessage(), cause);
+    }
+  }
 
   private final Consumer<?, ?> consumer;
-  private final KeyTap<?> keys;
-  private final Connection kafka;
-  private final GateConfig config;
+  private final Watch watch;
+  private final KeyBytes keys;
+  private final boolean fails;
+  private final AtomicLong count = new AtomicLong();
+  private final Interval second = new Interval(Duration.ofSeconds(1));
+  private final Interval warnings = new Interval(Duration.ofMinutes(1));
 
   /** For each partition, the offset after the last record that was handed out or reported. */
   private final Map<TopicPartition, Long> seen = new HashMap<>();
 
   private final Map<TopicPartition, Stretch> unchecked = new HashMap<>();
   private final Map<String, Homes> homes = new HashMap<>();
-  private Map<String, TopicHistory> histories = Map.of();
 
-  MisplacementCheck(Consumer<?, ?> consumer, KeyTap<?> keys, Connection kafka, GateConfig config) {
+  /** For each topic, whether the first guessed key that looked misplaced was the stored one. */
+  private final Map<String, Boolean> guessesHold = new HashMap<>();
+
+  private Map<String, Topic> topics = Map.of();
+  private long allowance;
+  private boolean checking;
+  private @Nullable MisplacedRecordException thrown;
+
+  MisplacementCheck(Consumer<?, ?> consumer, Watch watch, KeyBytes keys, boolean fails) {
     this.consumer = consumer;
+    this.watch = watch;
     this.keys = keys;
-    this.kafka = kafka;
-    this.config = config;
+    this.fails = fails;
   }
 
-  void learn(Map<String, TopicHistory> latest) {
-    if (latest.equals(histories)) {
-      return;
-    }
+  /** Returns how many misplaced records were found. Any thread may call it. */
+  long count() {
+    return count.get();
+  }
+
+  void learn(Map<String, Topic> latest) {
     seen.forEach(
         (partition, end) -> {
-          List<GrowthRecord> news = new ArrayList<>(history(latest, partition.topic()).growths());
-          news.removeAll(history(histories, partition.topic()).growths());
+          var news = new ArrayList<>(Watch.history(latest, partition.topic()).growths());
+          news.removeAll(Watch.history(topics, partition.topic()).growths());
           for (GrowthRecord growth : news) {
             if (partition.partition() < growth.from()
                 && growth.appliesAt(partition.partition(), end - 1)) {
@@ -64,82 +89,134 @@ final class MisplacementCheck {
             }
           }
         });
-    histories = latest;
+    topics = latest;
     homes.clear();
-    keys.tap(latest.keySet());
-    Set<TopicPartition> assigned = consumer.assignment();
+    latest.forEach(
+        (name, topic) -> {
+          if (!topic.history().growths().isEmpty()) {
+            homes.put(name, Homes.of(topic.history()));
+          }
+        });
+    var assigned = consumer.assignment();
     forget(seen.keySet().stream().filter(partition -> !assigned.contains(partition)).toList());
   }
 
-  /** While a cut is awaited, what was handed out may yet turn out to lie past it. */
+  /**
+   * While a cut is awaited, what was handed out may yet turn out to lie past it. And a record that
+   * was accepted stays so if its partition comes back.
+   */
   void forget(Collection<TopicPartition> partitions) {
     partitions.stream()
-        .filter(partition -> !history(histories, partition.topic()).isGrowing())
+        .filter(partition -> !Watch.history(topics, partition.topic()).isGrowing())
+        .filter(partition -> thrown == null || !thrown.topicPartition().equals(partition))
         .forEach(seen::remove);
   }
 
+  void requireAccepted() {
+    if (thrown != null && !thrown.isAccepted()) {
+      throw new Unaccepted(thrown);
+    }
+  }
+
   void beforePoll() {
-    keys.clear();
-    if (unchecked.isEmpty()) {
-      return;
+    if (!homes.isEmpty() && second.elapse()) {
+      allowance = CHECKS_PER_SECOND;
     }
-    try (var reader = kafka.consumer(config.isolation())) {
-      var found =
-          LogReader.find(reader, List.copyOf(unchecked.values()), r -> isMisplaced(r, r.key()));
+    checking = !homes.isEmpty() && (allowance > 0 || count() > 0);
+    keys.expect(checking);
+    if (!unchecked.isEmpty()) {
+      List<ConsumerRecord<byte[], byte[]>> found = new ArrayList<>();
+      watch.read(
+          List.copyOf(unchecked.values()),
+          record -> {
+            if (isMisplaced(record, record.key())) {
+              found.add(record);
+            }
+          });
       unchecked.clear();
-      found.ifPresent(this::report);
+      if (!found.isEmpty()) {
+        report(found.get(0), found.get(0).key(), found.size());
+      }
     }
   }
 
-  /** If this throws, it has rewound the consumer, and the same records pass the next time. */
+  /** If this throws, it has rewound the consumer, so the same records come again. */
   void afterPoll(ConsumerRecords<?, ?> records) {
-    ConsumerRecord<?, ?> misplaced = null;
-    for (TopicPartition partition : records.partitions()) {
-      long firstUnseen = seen.getOrDefault(partition, 0L);
-      var batch = records.records(partition);
-      if (misplaced == null && histories.containsKey(partition.topic())) {
-        misplaced =
-            batch.stream()
-                .filter(r -> r.offset() >= firstUnseen && isMisplaced(r, keys.keyOf(r)))
-                .findFirst()
-                .orElse(null);
+    try {
+      List<ConsumerRecord<?, ?>> found = checking ? findMisplaced(records) : List.of();
+      for (TopicPartition partition : records.partitions()) {
+        var batch = records.records(partition);
+        if (!batch.isEmpty()) {
+          seen.merge(partition, batch.get(batch.size() - 1).offset() + 1, Math::max);
+        }
       }
-      if (!batch.isEmpty()) {
-        seen.merge(partition, batch.get(batch.size() - 1).offset() + 1, Math::max);
+      if (!found.isEmpty()) {
+        report(found.get(0), requireNonNull(keys.of(found.get(0))), found.size());
       }
-    }
-    if (misplaced != null) {
-      if (config.failsOnMisplaced()) {
-        records.partitions().forEach(partition -> rewind(partition, records));
+    } catch (RuntimeException e) {
+      for (TopicPartition partition : records.partitions()) {
+        records.records(partition).stream()
+            .findFirst()
+            .ifPresent(first -> consumer.seek(partition, first.offset()));
       }
-      report(misplaced);
+      throw e;
     }
   }
 
-  private void rewind(TopicPartition partition, ConsumerRecords<?, ?> records) {
-    records.records(partition).stream()
-        .findFirst()
-        .ifPresent(first -> consumer.seek(partition, first.offset()));
+  private List<ConsumerRecord<?, ?>> findMisplaced(ConsumerRecords<?, ?> records) {
+    List<ConsumerRecord<?, ?>> found = new ArrayList<>();
+    for (TopicPartition partition : records.partitions()) {
+      Homes rule = homes.get(partition.topic());
+      if (rule != null && guessesHold.getOrDefault(partition.topic(), true)) {
+        long firstUnseen = seen.getOrDefault(partition, 0L);
+        for (ConsumerRecord<?, ?> record : records.records(partition)) {
+          allowance--;
+          if (record.offset() >= firstUnseen
+              && rule.isMisplaced(record, keys.of(record))
+              && (!keys.isGuess() || guessHolds(partition, record))) {
+            found.add(record);
+          }
+        }
+      }
+    }
+    return found;
+  }
+
+  private boolean guessHolds(TopicPartition partition, ConsumerRecord<?, ?> record) {
+    if (!guessesHold.containsKey(partition.topic())) {
+      watch.read(
+          List.of(new Stretch(partition, record.offset(), record.offset() + 1)),
+          stored -> {
+            boolean same = Arrays.equals(stored.key(), keys.of(record));
+            guessesHold.put(partition.topic(), same);
+            if (!same) {
+              Gate.LOG.info(
+                  "The keys of {} are not stored as Kafka's serializers would, so this consumer"
+                      + " does not look for misplaced records there.",
+                  partition.topic());
+            }
+          });
+    }
+    return guessesHold.getOrDefault(partition.topic(), false);
   }
 
   private boolean isMisplaced(ConsumerRecord<?, ?> record, byte @Nullable [] key) {
-    return homes
-        .computeIfAbsent(record.topic(), topic -> Homes.of(history(histories, topic)))
-        .isMisplaced(record, key);
+    Homes rule = homes.get(record.topic());
+    return rule != null && rule.isMisplaced(record, key);
   }
 
-  private void report(ConsumerRecord<?, ?> record) {
-    var partition = new TopicPartition(record.topic(), record.partition());
-    if (config.failsOnMisplaced()) {
-      throw new MisplacedRecordException(partition, record.offset());
+  private void report(ConsumerRecord<?, ?> first, byte[] key, int found) {
+    long total = count.addAndGet(found);
+    var partition = new TopicPartition(first.topic(), first.partition());
+    if (fails) {
+      thrown = new MisplacedRecordException(partition, first.offset(), key);
+      throw thrown;
     }
-    LOG.warn(
-        "The record at offset {} of {} is not in its key's home, so that key may be out of order.",
-        record.offset(),
-        partition);
-  }
-
-  private static TopicHistory history(Map<String, TopicHistory> histories, String topic) {
-    return histories.getOrDefault(topic, TopicHistory.EMPTY);
+    if (warnings.elapse()) {
+      Gate.LOG.warn(
+          "{} This consumer has met {} such records.",
+          MisplacedRecordException.describe(partition, first.offset(), key),
+          total);
+    }
   }
 }

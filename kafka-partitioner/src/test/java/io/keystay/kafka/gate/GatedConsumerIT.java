@@ -20,6 +20,7 @@ import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Ledger.Entry;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
@@ -56,12 +58,14 @@ class GatedConsumerIT {
   private final List<ConsumerRecord<String, String>> received = new ArrayList<>();
   private final Map<String, Object> config = topic.broker.clientConfig();
   private final Map<TopicPartition, OffsetAndMetadata> uncommitted = new HashMap<>();
+  private final List<TopicPartition> stalled = new ArrayList<>();
   private Consumer<String, String> consumer;
 
   GatedConsumerIT() {
     config.put("group.id", topic.group);
     config.put("key.deserializer", StringDeserializer.class.getName());
     config.put("value.deserializer", StringDeserializer.class.getName());
+    config.put("client.id", topic.group);
     config.put("enable.auto.commit", false);
     config.put("fetch.max.wait.ms", 20);
     config.put("metadata.max.age.ms", 200);
@@ -79,7 +83,7 @@ class GatedConsumerIT {
   @Execution(CONCURRENT)
   void poll_twoGrowthsInARow_opensTheNewPartitionsInTurn(String protocol) {
     subscribe(protocol);
-    consumer.pause(old);
+    pause(old);
     topic.write(2);
     topic.grow(3);
     topic.write(3);
@@ -88,11 +92,10 @@ class GatedConsumerIT {
     assertThat(KEYS).anyMatch(key -> topic.home(key, 3) == 2 && topic.home(key, 4) == 3);
 
     awaitAssignment(4);
-    assertNothingFrom(2, 3);
+    assertHeld(2, 3);
     consumer.pause(List.of(added));
     consumer.resume(old);
-    pollUntil("the old partitions", () -> topic.ledger.missing().stream().noneMatch(this::isOld));
-    assertNothingFrom(2, 3);
+    assertHeld(3);
     consumer.resume(List.of(added));
 
     assertAllArriveInOrder();
@@ -165,7 +168,7 @@ class GatedConsumerIT {
     consumer.assign(Topics.partitions(topic.name, 3));
 
     consumer.pause(old);
-    assertNothingFrom(2);
+    assertHeld(2);
     consumer.resume(old);
 
     assertAllArriveInOrder();
@@ -183,9 +186,8 @@ class GatedConsumerIT {
     received.clear();
 
     consumer.seekToBeginning(List.of());
-    consumer.pause(old);
-    assertNothingFrom(2);
-    consumer.resume(old);
+    assertThat(GateMetrics.of(topic.group).getHeldPartitions()).isOne();
+    consumer.resume(List.of(added));
 
     pollUntil("the replay", () -> received.size() == 2 * KEYS.size());
     var replay = new Ledger();
@@ -204,7 +206,7 @@ class GatedConsumerIT {
     topic.write(3);
     pollUntil("a commit", () -> consumer.committed(Set.of(added)).get(added) != null);
 
-    assertNothingFrom(2);
+    assertHeld(2);
     consumer.resume(old);
 
     assertAllArriveInOrder();
@@ -213,8 +215,9 @@ class GatedConsumerIT {
   @Test
   void poll_topicNeverGrown_commitsNothingByItself() {
     subscribe("classic");
+    send(KEYS, 2);
 
-    assertNothingFrom(0, 1);
+    Await.until("a record", () -> !consumer.poll(POLL).isEmpty());
 
     assertThat(consumer.committed(Set.copyOf(old)).values()).containsOnlyNulls();
   }
@@ -230,7 +233,7 @@ class GatedConsumerIT {
 
     consumer.resume(consumer.assignment());
     assertThat(consumer.paused()).isEmpty();
-    assertNothingFrom(2);
+    assertHeld(2);
     topic.grow(3);
 
     assertAllArriveInOrder();
@@ -267,7 +270,7 @@ class GatedConsumerIT {
       topic.grow(3);
       topic.write(3);
       awaitAssignment(3);
-      assertNothingFrom(2);
+      assertHeld(2);
       producer.commitTransaction();
     }
 
@@ -277,7 +280,7 @@ class GatedConsumerIT {
   @Test
   void poll_recordsBeforeTheCutExpired_opens() {
     subscribe("classic");
-    consumer.pause(old);
+    pause(old);
     send(KEYS, 2);
     topic.grow(3);
     Map<TopicPartition, RecordsToDelete> everything = new HashMap<>();
@@ -291,11 +294,12 @@ class GatedConsumerIT {
   @Test
   void poll_callerSeeksPastTheCut_opens() {
     subscribe("classic");
-    consumer.pause(old);
+    pause(old);
     send(KEYS, 2);
     topic.grow(3);
     send(topic.moved(2, 3), 3).forEach(topic.ledger::acknowledged);
 
+    awaitAssignment(3);
     consumer.seekToEnd(old);
 
     assertAllArriveInOrder();
@@ -332,7 +336,8 @@ class GatedConsumerIT {
     var thrown = pollUntilMisplaced();
 
     assertThat(received).noneMatch(record -> isAt(record, thrown));
-    assertThat(thrown).hasMessageContaining(GateConfig.ON_MISPLACED_CONFIG);
+    assertThat(thrown).hasMessageContainingAll(key, GateConfig.ON_MISPLACED_CONFIG);
+    thrown.accept();
     pollUntil("every record", () -> topic.ledger.missing().isEmpty());
     assertThat(received).hasSize(KEYS.size() + 1);
     assertThat(received).filteredOn(r -> isAt(r, thrown)).map(r -> r.key()).containsExactly(key);
@@ -435,8 +440,24 @@ class GatedConsumerIT {
   private void subscribe(String protocol) {
     config.put("group.protocol", protocol);
     consumer = new GatedConsumer<>(config);
-    consumer.subscribe(List.of(topic.name));
+    consumer.subscribe(
+        List.of(topic.name),
+        new ConsumerRebalanceListener() {
+          @Override
+          public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+            consumer.pause(partitions.stream().filter(stalled::contains).toList());
+          }
+
+          @Override
+          public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+        });
     awaitStart();
+  }
+
+  /** Pauses the partitions through rebalances too. */
+  private void pause(List<TopicPartition> partitions) {
+    stalled.addAll(partitions);
+    consumer.pause(partitions);
   }
 
   private void awaitStart() {
@@ -454,10 +475,6 @@ class GatedConsumerIT {
     }
   }
 
-  private boolean isOld(Entry entry) {
-    return topic.home(entry.key(), (int) entry.sequence() + 1) < 2;
-  }
-
   private static boolean isAt(ConsumerRecord<?, ?> record, MisplacedRecordException place) {
     return record.partition() == place.topicPartition().partition()
         && record.offset() == place.offset();
@@ -473,11 +490,17 @@ class GatedConsumerIT {
     assertThat(topic.ledger.reorderedKeys()).isEmpty();
   }
 
-  /** Polls for several rounds of the gate, in which it would open if it were wrong. */
-  private void assertNothingFrom(Integer... partitions) {
-    for (int i = 0; i < 35; i++) {
-      poll();
-    }
+  /** The gate counts a partition's records as held only once it has judged that they must wait. */
+  private void assertHeld(Integer... partitions) {
+    var metrics = GateMetrics.of(topic.group);
+    long waiting =
+        topic.broker.readAll(topic.name).stream()
+            .filter(record -> List.of(partitions).contains(record.partition()))
+            .count();
+    assertThat(waiting).isPositive();
+    pollUntil(
+        waiting + " held records",
+        () -> metrics.getHeldPartitions() == partitions.length && metrics.getHeldLag() == waiting);
     assertThat(
             received.stream().map(ConsumerRecord::partition).filter(List.of(partitions)::contains))
         .isEmpty();

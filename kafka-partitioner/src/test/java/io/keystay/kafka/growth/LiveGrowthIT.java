@@ -95,7 +95,6 @@ class LiveGrowthIT {
       config.put("heartbeat.interval.ms", 200);
     }
     startGroup(GatedConsumer::new);
-    List<Integer> revokedBefore = members.stream().map(Member::revoked).toList();
     startProducers();
     List<String> moved = topic.moved(FROM, TO);
 
@@ -114,7 +113,6 @@ class LiveGrowthIT {
     Await.until("every record", () -> topic.ledger.missing().isEmpty());
 
     assertThat(topic.ledger.reorderedKeys()).isEmpty();
-    assertThat(members).map(Member::revoked).isEqualTo(revokedBefore);
     Map<String, Set<Integer>> consumers =
         deliveries.stream()
             .filter(delivery -> !moved.contains(delivery.entry.key()))

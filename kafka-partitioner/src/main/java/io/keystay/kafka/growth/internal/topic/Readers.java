@@ -4,9 +4,9 @@ import static io.keystay.kafka.internal.client.Blocking.await;
 import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.toMap;
 
-import io.keystay.kafka.gate.GateConfig;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.GatePresence;
 import io.keystay.kafka.internal.client.Groups;
 import io.keystay.kafka.internal.text.Printable;
 import java.util.ArrayList;
@@ -85,7 +85,11 @@ public final class Readers {
         Set<TopicPartition> committed = await(commits.partitionsToOffsetAndMetadata(id)).keySet();
         if (covers(committed, topic)
             || members.stream().anyMatch(m -> covers(m.assignment().topicPartitions(), topic))) {
-          Gating gating = isStreams(group) && hasMembers(group) ? Gating.STREAMS : gating(members);
+          var read = committed.stream().filter(p -> p.topic().equals(topic)).toList();
+          Gating gating =
+              isStreams(group) && hasMembers(group)
+                  ? Gating.STREAMS
+                  : gating(kafka, id, members, read);
           readers.add(new Reader(id, gating, committed));
         }
       } catch (GroupIdNotFoundException deletedMeanwhile) {
@@ -125,7 +129,7 @@ public final class Readers {
     var options = new ListGroupsOptions().timeoutMs((int) Blocking.PATIENCE.toMillis() / 4);
     return Blocking.retrying(() -> await(kafka.admin().listGroups(options).all())).stream()
         .filter(group -> PROTOCOLS.contains(group.protocol()))
-        .filter(group -> !group.groupId().startsWith(Groups.OWN_PREFIX))
+        .filter(group -> !Groups.isOwn(group.groupId()))
         .sorted(Comparator.comparing(GroupListing::groupId))
         .toList();
   }
@@ -138,16 +142,17 @@ public final class Readers {
     return partitions.stream().anyMatch(partition -> partition.topic().equals(topic));
   }
 
-  /** Any member may be given a new partition, so all of them count. */
-  private static Gating gating(Collection<MemberDescription> members) {
-    if (members.isEmpty()) {
-      return Gating.STOPPED;
-    }
+  private static Gating gating(
+      Connection kafka,
+      String group,
+      Collection<MemberDescription> members,
+      List<TopicPartition> read) {
     if (members.stream().anyMatch(member -> member.clientId().contains("-StreamThread-"))) {
       return Gating.STREAMS;
     }
-    return members.stream().allMatch(m -> m.clientId().endsWith(GateConfig.CLIENT_ID_SUFFIX))
-        ? Gating.GATED
-        : Gating.UNGATED;
+    if (GatePresence.isGated(kafka, group, members, read)) {
+      return Gating.GATED;
+    }
+    return members.isEmpty() ? Gating.STOPPED : Gating.UNGATED;
   }
 }
