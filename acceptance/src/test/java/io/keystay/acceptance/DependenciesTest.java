@@ -2,22 +2,20 @@ package io.keystay.acceptance;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import java.net.URI;
-import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Dependencies point one way: the command line, then the two adapters, then the core. */
 class DependenciesTest {
-  private static final JavaClasses PRODUCT =
-      new ClassFileImporter()
-          .importPaths(
-              Stream.of("ring-core", "kafka-partitioner", "flink-keyselector", "cli")
-                  .map(DependenciesTest::classesOf)
-                  .toList());
+  private static final JavaClasses PRODUCT = Product.CLASSES;
+
+  @Test
+  void packages_none_liesOnACycle() {
+    slices().matching("io.keystay.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
 
   @Test
   void core_knowsOnlyHash4j() {
@@ -70,12 +68,5 @@ class DependenciesTest {
         .onlyDependOnClassesThat()
         .resideInAnyPackage(Stream.concat(always, Stream.of(others)).toArray(String[]::new))
         .check(PRODUCT);
-  }
-
-  /** Returns where a module's classes are in a build like this one, checked or quick. */
-  private static Path classesOf(String module) {
-    Path own = Path.of(URI.create(DependenciesTest.class.getResource("/").toString()));
-    Path build = Path.of("").toAbsolutePath().relativize(own.getParent());
-    return Path.of("..", module).resolve(build).resolve("classes");
   }
 }

@@ -4,29 +4,29 @@ import io.keystay.ring.BoundedLoad;
 import io.keystay.ring.SlotRing;
 
 /** A placement whose hot keys spill from their partitions. Thread-safe. */
-public final class BoundedPlacement {
+final class BoundedPlacement {
   private final Placement placement;
   private final BoundedLoad load;
 
   /** Creates one that has seen no records. */
-  public BoundedPlacement(Placement placement, double factor) {
+  BoundedPlacement(Placement placement, double factor) {
     this.placement = placement;
     this.load = BoundedLoad.over(SlotRing.of(placement.partitions()), factor);
   }
 
   /** Returns the placement that gives each key's home. */
-  public Placement placement() {
+  Placement placement() {
     return placement;
   }
 
   /** Returns the partition for one record of the key, and counts the record. */
-  public int partitionOf(byte[] key) {
+  int partitionOf(byte[] key) {
     long hash = placement.hash(key);
     return load.route(hash, placement.partitionOfHash(hash));
   }
 
   /** Returns what has been routed so far. */
-  public BoundedLoad.Stats stats() {
+  BoundedLoad.Stats stats() {
     return load.stats();
   }
 }
