@@ -2,6 +2,7 @@ package io.keystay.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keystay.cli.adopt.AdoptCommand;
 import io.keystay.cli.audit.AuditCommand;
 import io.keystay.cli.grow.GrowCommand;
 import io.keystay.cli.plan.PlanCommand;
@@ -28,6 +29,7 @@ import picocli.CommandLine.TypeConversionException;
     subcommands = {
       PlanCommand.class,
       AuditCommand.class,
+      AdoptCommand.class,
       GrowCommand.class,
       CommandLine.HelpCommand.class
     })

@@ -72,7 +72,7 @@ class CommandConfigIT {
         .contains("Invalid username or password")
         .doesNotContain("hunter3");
     assertThat(failure("security.protocol=SSL\nssl.truststore.location=absent.jks"))
-        .contains("no file absent.jks");
+        .contains("a file that they name does not exist");
     assertThat(failure(login(PLAIN) + "\nsasl.client.callback.handler.class=com.example.Handler"))
         .contains("com.example.Handler", "CLASSPATH");
   }

@@ -5,11 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.keystay.kafka.KeystayPartitioner;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.testkit.Broker;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
 
 /** Topics on the shared broker, written by real producers. */
 public final class Topics {
@@ -37,6 +40,28 @@ public final class Topics {
               .toList();
       return sent.stream().mapToInt(record -> Blocking.await(record).partition()).toArray();
     }
+  }
+
+  /** Does what a report ends with: runs its command, if it has one, and returns its settings. */
+  public static Map<String, String> followAdvice(String report) {
+    Map<String, String> settings = new HashMap<>();
+    for (String line : report.lines().toList()) {
+      if (line.startsWith("  keystay adopt ")) {
+        Cli.run((Object[]) line.substring("  keystay ".length()).split(" ")).output();
+      } else if (line.matches("  [a-z.]+=\\S+") && !line.contains("bounded")) {
+        settings.put(line.substring(2, line.indexOf('=')), line.substring(line.indexOf('=') + 1));
+      }
+    }
+    return settings;
+  }
+
+  /** Deletes all of a topic's records, as retention would. */
+  public static void expire(String topic) {
+    Map<TopicPartition, RecordsToDelete> all = new HashMap<>();
+    for (int partition = 0; partition < Broker.shared().partitionCount(topic); partition++) {
+      all.put(new TopicPartition(topic, partition), RecordsToDelete.beforeOffset(-1));
+    }
+    Broker.join(Broker.shared().admin().deleteRecords(all).all());
   }
 
   /** Runs a command on a topic. */

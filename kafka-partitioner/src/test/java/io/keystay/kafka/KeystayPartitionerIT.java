@@ -40,7 +40,7 @@ class KeystayPartitionerIT {
     Properties settings = new Properties();
     settings.put("bootstrap.servers", servers);
     settings.put("partitioner.class", "io.keystay.kafka.KeystayPartitioner");
-    settings.put("keystay.base.partitions", "new");
+    settings.put("keystay.base.partitions", topic + ":new, *:default");
 
     try (var producer =
         new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {

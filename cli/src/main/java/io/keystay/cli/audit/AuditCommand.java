@@ -15,7 +15,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "audit",
     description = {
-      "Finds which placement wrote a topic, and the settings that adopt it.",
+      "Finds which placement wrote a topic, and how to adopt it.",
       "It joins no group and writes nothing."
     })
 public final class AuditCommand implements Runnable {
@@ -46,7 +46,7 @@ public final class AuditCommand implements Runnable {
     try (var progress = Progress.of("Sampling")) {
       sample = TopicSample.read(broker.connect(), topic, records, progress::update);
     }
-    var report = new AuditReport(TopicAudit.of(sample));
+    var report = new AuditReport(TopicAudit.of(sample), broker.forShell());
     command.commandLine().getOut().print(json ? report.json() : report.text());
   }
 }

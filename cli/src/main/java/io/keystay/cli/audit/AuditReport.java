@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.keystay.cli.report.Advice;
 import io.keystay.cli.report.Figure;
 import io.keystay.cli.report.Json;
+import io.keystay.cli.report.Paragraph;
 import io.keystay.cli.report.Table;
 import io.keystay.kafka.internal.audit.TopicAudit;
 import io.keystay.kafka.internal.audit.TopicAudit.Finding;
@@ -23,6 +24,7 @@ final class AuditReport {
 
   private final TopicAudit audit;
   private final TopicSample sample;
+  private final Advice advice;
   private final boolean partial;
   private final long keyed;
   private final List<Finding> findings;
@@ -30,7 +32,8 @@ final class AuditReport {
   private final List<TopicAudit.Key> scattered;
   private final double[] load;
 
-  AuditReport(TopicAudit audit) {
+  AuditReport(TopicAudit audit, String brokerOptions) {
+    this.advice = AuditAdvice.of(audit, brokerOptions);
     this.audit = audit;
     this.sample = audit.sample();
     this.partial = !sample.isWholeTopic();
@@ -38,16 +41,17 @@ final class AuditReport {
     this.findings = audit.findings();
     this.keys = audit.keys();
     this.scattered = keys.stream().filter(key -> key.partitions().size() > 1).toList();
-    double[] records = sample.load();
+    double[] records = Arrays.copyOf(sample.load(), sample.partitionsInUse());
     double total = Math.max(1, Arrays.stream(records).sum());
     this.load = Arrays.stream(records).map(count -> count / total).toArray();
   }
 
   String text() {
-    var text = new StringBuilder(Advice.wrap(summary()));
+    var text = new StringBuilder(Paragraph.of(summary()).toString());
     if (keyed > 0) {
       text.append("\nWritten by").append(isMix() ? " a mix of placements\n" : "\n");
       text.append(writers());
+      text.append(sample.stampedRecords() == 0 ? "" : "\n" + Paragraph.of(stamps()));
       text.append("\nKeys in several partitions: ")
           .append(scattered.isEmpty() ? "none" : Figure.exact(scattered.size()).count())
           .append(partial ? " in the sample\n" : "\n")
@@ -63,17 +67,19 @@ final class AuditReport {
                   .partitionRows(
                       load.length, p -> load[p], p -> new Object[] {p, share(load[p]), ""}));
     }
-    return text.append('\n').append(Adoption.advise(audit)).toString();
+    return text.append('\n').append(advice).toString();
   }
 
   String json() {
-    Advice advice = Adoption.advise(audit);
     return new Json()
         .put("topic", sample.topic())
         .put("partitions", sample.partitions())
+        .put("activePartitions", sample.recorded().active())
         .put("sampled", partial)
         .put("records", keyed)
         .put("keylessRecords", sample.keylessRecords())
+        .put("stampedRecords", sample.stampedRecords())
+        .put("bounded", sample.isBounded())
         .put("distinctKeys", keys.size())
         .put("placement", verdict())
         .objects("writers", findings, AuditReport::putFinding)
@@ -85,7 +91,9 @@ final class AuditReport {
         .put("peakOverMean", Figure.peakOverMean(load, partial))
         .put("load", load, partial)
         .put("base", audit.adoptionBase().map(Object::toString).orElse(null))
+        .put("recorded", sample.recorded().base().isPresent())
         .put("advice", advice.text())
+        .put("command", advice.command())
         .put("settings", advice.settings())
         .finish();
   }
@@ -102,6 +110,15 @@ final class AuditReport {
                 ? ""
                 : " and " + Figure.count(sample.keylessRecords(), "keyless record"),
             partial ? " A ~ marks an estimate for the whole topic." : "");
+  }
+
+  private String stamps() {
+    return "Coordinated producers stamped %s of the records with a key.%s"
+        .formatted(
+            share((double) sample.stampedRecords() / keyed),
+            sample.isBounded()
+                ? " They say that the topic is bounded, so its keys may spill."
+                : "");
   }
 
   private boolean isMix() {

@@ -3,12 +3,21 @@ package io.keystay.cli.plan;
 import static java.util.Objects.requireNonNullElse;
 
 import io.keystay.cli.keys.KeyFile;
+import io.keystay.cli.plan.engine.Growth;
+import io.keystay.cli.plan.engine.Plan;
+import io.keystay.cli.plan.engine.Trial;
+import io.keystay.cli.plan.engine.UniformKeys;
+import io.keystay.cli.plan.render.PlanAdvice;
+import io.keystay.cli.plan.render.PlanJson;
+import io.keystay.cli.plan.render.PlanPage;
+import io.keystay.cli.plan.render.PlanText;
 import io.keystay.cli.support.BrokerOptions;
 import io.keystay.cli.support.CommandException;
 import io.keystay.cli.support.Converters;
 import io.keystay.cli.support.Failures;
 import io.keystay.cli.support.Progress;
 import io.keystay.kafka.Base;
+import io.keystay.kafka.internal.audit.TopicAudit;
 import io.keystay.kafka.internal.audit.TopicSample;
 import io.keystay.kafka.internal.client.RecentRecords;
 import io.keystay.ring.BoundedLoad;
@@ -42,7 +51,7 @@ public final class PlanCommand implements Runnable {
       names = "--from",
       paramLabel = "COUNT",
       converter = Converters.Partitions.class,
-      description = "The partition count now (default: that of the topic read).")
+      description = "The partition count now (default: those in use in the topic read).")
   private @Nullable Integer from;
 
   @Option(
@@ -56,8 +65,9 @@ public final class PlanCommand implements Runnable {
   @Option(
       names = "--base",
       paramLabel = "BASE",
-      description = "The partition count at which Keystay adopts the topic (default: new).")
-  private Base base = Base.NEW;
+      description =
+          "The partition count at which Keystay adopts the topic (default: that of the topic read, or new).")
+  private @Nullable Base base;
 
   @ArgGroup(exclusive = false, heading = "Keys from a file:%n")
   private @Nullable KeyFile keys;
@@ -99,7 +109,7 @@ public final class PlanCommand implements Runnable {
       planTopic(topic);
     } else {
       Growth growth = givenGrowth();
-      report(UniformKeys.plan(growth), PlanAdvice.of(growth, UNNAMED_TOPIC));
+      report(UniformKeys.plan(growth), PlanAdvice.of(growth, UNNAMED_TOPIC, broker.forShell()));
     }
   }
 
@@ -107,22 +117,36 @@ public final class PlanCommand implements Runnable {
     Growth growth = givenGrowth();
     var trial = new Trial(growth, file.isWeighted());
     List<String> notes = file.read(trial::add);
+    Plan plan =
+        trial
+            .plan(file.name(), false)
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        "There are no keys in "
+                            + file.name()
+                            + ". Without --keys, keys are uniform."));
     report(
-        trial.plan(file.name(), false),
-        PlanAdvice.of(growth, requireNonNullElse(topic, UNNAMED_TOPIC)));
+        plan, PlanAdvice.of(growth, requireNonNullElse(topic, UNNAMED_TOPIC), broker.forShell()));
     notes.forEach(note -> Failures.print(command.commandLine().getErr(), note));
   }
 
   private void planTopic(String topic) {
     Map<String, Object> config = broker.connect();
+    TopicAudit audit = TopicAudit.of(TopicSample.read(config, topic));
+    int count = requireNonNullElse(from, audit.sample().partitionsInUse());
+    Growth growth = growth(count, audit.adoptionBase().orElse(Base.NEW));
     Plan plan;
     try (var progress = Progress.of("Reading keys");
         var records = new RecentRecords(config, topic, sample, 0)) {
-      var trial = new Trial(growthFrom(requireNonNullElse(from, records.partitions())), false);
+      var trial = new Trial(growth, false);
       records.forEach(record -> trial.add(record.key(), 1), progress::update);
-      plan = trial.plan("topic " + topic, !records.isWholeTopic());
+      plan =
+          trial
+              .plan("topic " + topic, !records.isWholeTopic())
+              .orElseGet(() -> UniformKeys.plan(growth));
     }
-    report(plan, PlanAdvice.of(plan.growth(), TopicSample.read(config, topic)));
+    report(plan, PlanAdvice.of(growth, audit, broker.forShell()));
   }
 
   private void report(Plan plan, PlanAdvice advice) {
@@ -141,10 +165,11 @@ public final class PlanCommand implements Runnable {
     if (from == null) {
       throw misuse("Missing required option: '--from=COUNT'");
     }
-    return growthFrom(from);
+    return growth(from, Base.NEW);
   }
 
-  private Growth growthFrom(int count) {
+  private Growth growth(int count, Base unlessGiven) {
+    Base base = requireNonNullElse(this.base, unlessGiven);
     if (to < count) {
       throw misuse("Kafka cannot shrink a topic from " + count + " to " + to + " partitions");
     }
@@ -167,8 +192,11 @@ public final class PlanCommand implements Runnable {
     } catch (IllegalArgumentException e) {
       throw misuse("--load-factor: " + e.getMessage());
     }
+    if (Base.DEFAULT.equals(base)) {
+      throw misuse("Every plan shows Kafka's default. Give --base a partition count, or new");
+    }
     if (from != null) {
-      growthFrom(from);
+      growth(from, Base.NEW);
     }
     if (html != null) {
       checkPage(html);

@@ -2,6 +2,7 @@ package io.keystay.cli.support;
 
 import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
 
+import io.keystay.kafka.internal.text.Printable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -49,6 +50,19 @@ public final class BrokerOptions {
   /** Returns whether either option was given. */
   public boolean isPresent() {
     return servers != null || settingsFile != null;
+  }
+
+  /** Returns the options as a shell would take them, for a command that the user is to run. */
+  public String forShell() {
+    return "--bootstrap-server "
+        + (servers == null ? "HOST:PORT" : quoted(servers))
+        + (settingsFile == null ? "" : " --command-config " + quoted(settingsFile.toString()));
+  }
+
+  private static String quoted(String word) {
+    return word.matches("[\\w./:,-]+")
+        ? word
+        : "'" + Printable.text(word).replace("'", "'\\''") + "'";
   }
 
   /** Returns the settings for any Kafka client, once the cluster has answered to them. */

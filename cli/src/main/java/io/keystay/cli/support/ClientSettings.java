@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.security.UnrecoverableKeyException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,9 +82,9 @@ final class ClientSettings {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       messages.append(cause.getMessage()).append('\n');
       if (cause instanceof NoSuchFileException) {
-        ofFile = " (there is no file " + cause.getMessage() + ")";
-      } else if (cause instanceof IOException) {
-        ofFile = " (" + cause.getMessage() + ")";
+        ofFile = ", as a file that they name does not exist";
+      } else if (cause instanceof UnrecoverableKeyException) {
+        ofFile = ", as the password of a key or its store is wrong";
       } else if (cause instanceof NoClassDefFoundError) {
         return missingClass(String.valueOf(cause.getMessage()).replace('/', '.'));
       }

@@ -41,11 +41,65 @@ class AuditIT {
     String topic = Topics.create(6);
     int[] placed = send(topic, STOCK, KEYS);
 
-    assertThat(Topics.run("audit", topic, "").output())
+    String report = Topics.run("audit", topic, "").output();
+
+    assertThat(report)
         .contains("Kafka's default (murmur2) on 6 partitions", "several partitions: none")
-        .contains("adopt the topic without moving a key")
-        .endsWith("keystay.base.partitions=" + topic + ":6\n");
+        .contains("adopts the topic without moving a key", "--topic " + topic + " --base 6\n")
+        .endsWith("interceptor.classes=io.keystay.kafka.KeystayInterceptor\n");
+    Topics.followAdvice(report);
     assertThat(send(topic, keystay(topic + ":6"), KEYS)).isEqualTo(placed);
+  }
+
+  @Test
+  void audit_settingOfTheBase_leavesOtherTopicsOnTheDefault() {
+    String topic = Topics.create(6);
+    String other = Topics.create(9);
+    int[] placed = send(topic, STOCK, KEYS);
+
+    JsonNode settings = Topics.run("audit", topic, "--json").json().get("settings");
+
+    Map<String, String> pasted = keystay(settings.get("keystay.base.partitions").asText());
+    assertThat(send(topic, pasted, KEYS)).isEqualTo(placed);
+    assertThat(send(other, pasted, KEYS)).isEqualTo(send(other, STOCK, KEYS));
+  }
+
+  @Test
+  void auditAndPlan_grownTopicThatRetentionHasEmptied_giveTheRecordedBase() {
+    String topic = Topics.create(6);
+    send(topic, STOCK, KEYS);
+    Topics.run("grow", topic, "--base 6 --to 8 --wait-seconds 0 --execute").output();
+    Topics.expire(topic);
+
+    JsonNode audit = Topics.run("audit", topic, "--json").json();
+    JsonNode plan = Topics.run("plan", topic, "--to 9 --json").json();
+
+    assertThat(audit.get("records").asInt()).isZero();
+    assertThat(audit.get("base").asText()).isEqualTo("6");
+    assertThat(plan.get("base").asText()).isEqualTo("6");
+    assertThat(Topics.run("plan", topic, "--to 9 --base 8").output())
+        .containsIgnoringWhitespaces("plan with --base 6", topic + ":6,*:default")
+        .doesNotContain(topic + ":8");
+  }
+
+  @Test
+  void auditAndPlan_partitionsAddedByHandAfterAdoption_countOnlyThoseInUse() {
+    String topic = Topics.create(6);
+    send(topic, STOCK, KEYS);
+    Topics.run("adopt", topic, "").output();
+    broker.addPartitions(topic, 9);
+
+    JsonNode audit = Topics.run("audit", topic, "--json").json();
+
+    assertThat(audit.get("base").asText()).isEqualTo("6");
+    assertThat(audit.get("activePartitions").asInt()).isEqualTo(6);
+    assertThat(audit.get("load")).hasSize(6);
+    assertThat(audit.get("advice").asText()).contains("first 6 partitions").doesNotContain("Some");
+    assertThat(Topics.run("plan", topic, "--to 9 --json").json().get("from").asInt()).isEqualTo(6);
+
+    send(topic, STOCK, KEYS);
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("(murmur2) on 9 partitions", "do not follow that base");
   }
 
   @Test
@@ -86,7 +140,7 @@ class AuditIT {
 
     assertThat(Topics.run("audit", topic, "").output())
         .doesNotContain("no known placement")
-        .endsWith("keystay.base.partitions=" + topic + ":6\n");
+        .contains("--base 6\n");
   }
 
   @Test
@@ -107,7 +161,7 @@ class AuditIT {
     send(topic, keystay("1"), List.of(key));
 
     assertThat(Topics.run("audit", topic, "").output())
-        .containsIgnoringWhitespaces("first check that the producers use Keystay with this base");
+        .containsIgnoringWhitespaces("check that the producers use Keystay with this base");
   }
 
   @Test
@@ -135,7 +189,8 @@ class AuditIT {
   @ParameterizedTest
   @CsvSource({
     "10, 354afe16-939a-4ea8-8e17-8bb0840b6886, 9, librdkafka's CRC32",
-    "12, 100:48069, 3, sarama's FNV-1a"
+    "12, 100:48069, 3, sarama's FNV-1a",
+    "50, user-12345, 4, KafkaJS's legacy partitioner"
   })
   void audit_anotherClient_namesItsPlacement(int count, String key, int partition, String name) {
     String topic = Topics.create(count);

@@ -109,7 +109,8 @@ class PlanCommandTest {
     assertThat(plan(write(List.of("a")), "--base", 12, "--topic", "orders").output())
         .contains(
             "partitioner.class=io.keystay.kafka.KeystayPartitioner\n",
-            "keystay.base.partitions=orders:12\n",
+            "keystay adopt --bootstrap-server HOST:PORT --topic orders --base 12\n",
+            "keystay.base.partitions=orders:12,*:default",
             "keystay.bounded.topics=orders\n");
   }
 
@@ -166,6 +167,7 @@ class PlanCommandTest {
           --to 13                                               | --from
           --from 12 --to 13 --base 13                           | adopted at 13
           --from 12 --to 13 --base old                          | neither a partition count
+          --from 12 --to 13 --base default                      | Every plan shows
           --from 12 --to 13 --load-factor 1                     | above 1
           --from 12 --to 13 --column id                         | --keys
           --from 12 --to 13 --keys k --weight n                 | --weight needs --column

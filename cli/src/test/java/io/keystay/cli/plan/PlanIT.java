@@ -51,6 +51,7 @@ class PlanIT {
             .json();
     Map<String, String> settings = new HashMap<>();
     plan.get("settings").properties().forEach(s -> settings.put(s.getKey(), s.getValue().asText()));
+    settings.remove("interceptor.classes");
     Map<String, String> bounded = new HashMap<>(settings);
     plan.get("boundedSettings")
         .properties()
@@ -97,6 +98,8 @@ class PlanIT {
     send(topic, STOCK, KEYS.subList(0, 2_000));
 
     assertThat(Topics.run("plan", topic, "--to 7").output())
+        .startsWith("From 6 to 7 partitions, base 6");
+    assertThat(Topics.run("plan", topic, "--to 7 --base new").output())
         .containsIgnoringWhitespaces("does not follow base new", "plan with --base 6")
         .contains("keystay.base.partitions=" + topic + ":6")
         .doesNotContain(":new");
@@ -120,7 +123,7 @@ class PlanIT {
             .toList();
     send(topic, STOCK, keys);
 
-    assertThat(Topics.run("plan", topic, "--to 3").output())
+    assertThat(Topics.run("plan", topic, "--to 3 --base new").output())
         .contains("keystay.base.partitions=" + topic + ":2");
   }
 

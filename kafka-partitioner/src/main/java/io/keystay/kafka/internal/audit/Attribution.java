@@ -7,6 +7,7 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -57,32 +58,45 @@ final class Attribution {
   }
 
   /**
-   * Attributes a sample, given its keys.
+   * Attributes a sample, given its keys, and its base if a record or the stamps tell it.
    *
    * <p>A topic may have grown by hand before it was adopted. Keystay with the earlier count as its
    * base then fits both the oldest records and the newest partitions. So if Kafka's default is
    * found on a count past the base, that count is tried as the base instead.
    */
-  static Attribution of(TopicSample sample, List<SampledKey> keys) {
-    Attribution first = of(sample, keys, null);
+  static Attribution of(TopicSample sample, List<SampledKey> keys, Optional<Base> known) {
+    // Until a topic grows past its base, Keystay cannot be told from Kafka's default.
+    if (known.isPresent()
+        && (sample.isBounded() || known.get().partitions() < sample.partitionsInUse())) {
+      return sample.isBounded()
+          ? ofBounded(keys, sample.partitionsInUse(), known.get())
+          : search(sample, keys, known.get());
+    }
+    Attribution first = search(sample, keys, null);
     Base base = first.laterBase().orElse(null);
     if (base == null) {
       return first;
     }
-    Attribution second = of(sample, keys, base);
+    Attribution second = search(sample, keys, base);
     return second.unexplained.size() <= first.unexplained.size()
             || PlacementCheck.follows(sample, base)
         ? second
         : first;
   }
 
+  private static Attribution ofBounded(List<SampledKey> keys, int partitions, Base base) {
+    var all = new Attribution(List.of(), partitions, base);
+    all.explained.put(new Writer.Keystay(base), keys);
+    return all;
+  }
+
   /**
    * What a topic got while it had one partition fits no hash better than luck, and drowns the
    * evidence of later records. So if some keys stay unexplained, the later ones are tried alone.
    */
-  private static Attribution of(
+  private static Attribution search(
       TopicSample sample, List<SampledKey> keys, @Nullable Base onlyBase) {
-    int partitions = sample.partitions();
+    int partitions = sample.partitionsInUse();
     var whole = new Attribution(keys, partitions, onlyBase);
     if (whole.unexplained.isEmpty()) {
       return whole;
@@ -136,6 +150,7 @@ final class Attribution {
   private List<Writer> findExactFits() {
     List<Writer> fits = new ArrayList<>();
     Arrays.stream(ClientHash.values())
+        .filter(hash -> hash.isDistinctOn(partitions))
         .map(hash -> new Writer.Modulo(hash, partitions))
         .filter(this::explainsTheRest)
         .forEach(fits::add);
@@ -153,8 +168,8 @@ final class Attribution {
     List<SampledKey> keys = thinned();
     List<WriterFit> fits = WriterFit.ofCounts(MURMUR2, partitions, keys);
     noteLikelyBases(fits);
-    fits.addAll(WriterFit.ofCounts(ClientHash.CRC32, partitions, keys));
-    fits.addAll(WriterFit.ofCounts(ClientHash.FNV1A, partitions, keys));
+    EnumSet.complementOf(EnumSet.of(MURMUR2))
+        .forEach(hash -> fits.addAll(WriterFit.ofCounts(hash, partitions, keys)));
     if (onlyBase == null) {
       keystayPlacements().forEach(p -> fits.add(WriterFit.ofKeystay(p, keys)));
     }

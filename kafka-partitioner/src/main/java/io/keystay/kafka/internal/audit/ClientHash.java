@@ -1,6 +1,11 @@
 package io.keystay.kafka.internal.audit;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.zip.CRC32;
+import org.apache.kafka.common.utils.Utils;
 
 /** The hashes that Kafka clients take modulo the partition count, unless told otherwise. */
 public enum ClientHash {
@@ -9,7 +14,14 @@ public enum ClientHash {
   /** librdkafka's {@code consistent_random}, and so most Python, .NET and C clients. */
   CRC32("librdkafka's CRC32"),
   /** sarama's {@code NewHashPartitioner}, and librdkafka's {@code fnv1a_random}. */
-  FNV1A("sarama's FNV-1a");
+  FNV1A("sarama's FNV-1a"),
+  /** A port of the Java client's that keeps the hash's top bit, where Java clears it. */
+  MURMUR2_UNSIGNED("murmur2 as an unsigned number"),
+  /** KafkaJS's default before version 2, and its {@code LegacyPartitioner} since. */
+  KAFKAJS_LEGACY("KafkaJS's legacy partitioner");
+
+  private static final int MURMUR_SEED = 0x9747b28c;
+  private static final double MURMUR_MULTIPLIER = 0x5bd1e995;
 
   private final String description;
 
@@ -27,7 +39,36 @@ public enum ClientHash {
       case MURMUR2 -> key.murmur2;
       case CRC32 -> crc32(key);
       case FNV1A -> Math.abs((long) fnv1a(key.bytes));
+      case MURMUR2_UNSIGNED -> Integer.toUnsignedLong(Utils.murmur2(key.bytes));
+      case KAFKAJS_LEGACY -> Utils.toPositive(kafkaJsLegacy(key.bytes));
     };
+  }
+
+  /** Returns whether it differs from Kafka's default. A power of two ignores the top bit. */
+  boolean isDistinctOn(int partitions) {
+    return this != MURMUR2_UNSIGNED || Integer.bitCount(partitions) > 1;
+  }
+
+  /** This is murmur2 with two slips: products are rounded, and the tail is also read as a word. */
+  private static int kafkaJsLegacy(byte[] key) {
+    var words = ByteBuffer.wrap(Arrays.copyOf(key, (key.length + 3) & ~3)).order(LITTLE_ENDIAN);
+    int hash = MURMUR_SEED ^ key.length;
+    int word = 0;
+    while (words.hasRemaining()) {
+      word = words.getInt();
+      int mixed = roundedProduct(word);
+      hash = roundedProduct(hash) ^ roundedProduct(mixed ^ (mixed >>> 24));
+    }
+    if (key.length % Integer.BYTES != 0) {
+      hash = roundedProduct(hash ^ word);
+    }
+    hash = roundedProduct(hash ^ (hash >>> 13));
+    return hash ^ (hash >>> 15);
+  }
+
+  /** Multiplies as JavaScript does, in a double that loses the lowest bits. */
+  private static int roundedProduct(int factor) {
+    return (int) (long) (factor * MURMUR_MULTIPLIER);
   }
 
   private static long crc32(SampledKey key) {

@@ -24,6 +24,19 @@ final class SampledKey {
     newest = Math.max(newest, timestamp);
   }
 
+  /** Returns the same records under another key. */
+  SampledKey as(byte[] otherBytes) {
+    return new SampledKey(otherBytes, partition).plus(this);
+  }
+
+  SampledKey plus(SampledKey more) {
+    var sum = new SampledKey(bytes, partition);
+    sum.records = records + more.records;
+    sum.oldest = Math.min(oldest, more.oldest);
+    sum.newest = Math.max(newest, more.newest);
+    return sum;
+  }
+
   boolean isAtHome(Placement placement) {
     return placement.partitionOf(bytes) == partition;
   }

@@ -27,10 +27,14 @@ public final class TopicAudit {
   private final List<SampledKey> keys;
   private final Attribution attribution;
 
+  /** The base that the control topic or the stamps tell. */
+  private final Optional<Base> known;
+
   private TopicAudit(TopicSample sample) {
     this.sample = sample;
     this.keys = sample.keys();
-    this.attribution = Attribution.of(sample, keys);
+    this.known = sample.recorded().base().or(() -> stampedBase(sample));
+    this.attribution = Attribution.of(sample, keys, known);
   }
 
   public static TopicAudit of(TopicSample sample) {
@@ -55,6 +59,9 @@ public final class TopicAudit {
 
   /** Returns other writers that fit as well as the one found, because there are so few keys. */
   public List<Writer> alternatives() {
+    if (known.isPresent()) {
+      return List.of();
+    }
     return attribution.exactFits().isEmpty()
         ? adoptionBase().stream().flatMap(this::neighboursThatFit).toList()
         : attribution.exactFits().stream().skip(1).toList();
@@ -73,16 +80,36 @@ public final class TopicAudit {
   }
 
   /**
-   * Returns the base with which Keystay places keys as the topic's producers do now, if there is
-   * one. The sample then passes the {@link PlacementCheck} for it.
+   * Returns the recorded base, or else the one with which Keystay places keys as the topic's
+   * producers do now, if there is one. The sample then passes the {@link PlacementCheck} for it.
    */
   public Optional<Base> adoptionBase() {
-    int partitions = sample.partitions();
     if (keys.isEmpty()) {
-      return Optional.of(Base.of(partitions));
+      return known.or(() -> Optional.of(Base.of(sample.partitions())));
     }
-    return attribution.explained().keySet().stream()
-        .flatMap(this::baseThatMatches)
+    return known.or(
+        () ->
+            attribution.explained().keySet().stream()
+                .flatMap(this::baseThatMatches)
+                .filter(base -> PlacementCheck.follows(sample, base))
+                .findFirst());
+  }
+
+  /** Returns whether the evidence for the {@link #adoptionBase} leaves no other possible. */
+  public boolean isCertain() {
+    // Partition 0 proves little, as every key was there if the topic began with one.
+    long telling = keys.stream().filter(key -> key.partition > 0).count();
+    return known.isPresent()
+        || (Evidence.ofKeysAtHome(telling, sample.partitions()).isEnough()
+            && alternatives().isEmpty());
+  }
+
+  /** Stamps that show Kafka's default on an earlier count do not tell what producers do now. */
+  private static Optional<Base> stampedBase(TopicSample sample) {
+    return sample.stamps().stream()
+        .filter(stamp -> stamp.base() != stamp.partitions() || stamp.base() == sample.partitions())
+        .map(stamp -> Base.parse(stamp.baseText()))
+        .distinct()
         .filter(base -> PlacementCheck.follows(sample, base))
         .findFirst();
   }

@@ -2,19 +2,25 @@ package io.keystay.kafka.internal.audit;
 
 import static java.util.Comparator.comparingInt;
 
+import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.RecentRecords;
+import io.keystay.kafka.internal.control.Stamp;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.IntToDoubleFunction;
 
 /**
- * Which keys sit in which partitions, among the newest committed records of every partition.
- * Reading it joins no group and writes nothing.
+ * Which keys sit in which partitions, among the newest committed records of every partition. With
+ * them comes what the records' stamps and the control topic say. Reading it joins no group and
+ * writes nothing.
  */
 public final class TopicSample {
   /** The size of a sample that nobody chose. */
@@ -26,17 +32,22 @@ public final class TopicSample {
   /** Keys may fill half the heap, at their length plus this much for the objects. */
   private static final int KEY_OVERHEAD = 150;
 
-  private record Place(ByteBuffer key, int partition) {}
+  private record Place(ByteBuffer key, int partition, boolean stamped) {}
 
   private final String topic;
   private final long[] records;
   private final double[] weights;
   private final Map<Place, SampledKey> keys = new HashMap<>();
+  private final Set<Stamp> stamps = new LinkedHashSet<>();
+  private final RecordedPlacement recorded;
+  private long stamped;
   private long total;
   private long bytes;
 
   /** Starts a sample in which each record of a partition stands for its weight in records. */
-  TopicSample(String topic, int partitions, IntToDoubleFunction weight) {
+  TopicSample(
+      String topic, int partitions, IntToDoubleFunction weight, RecordedPlacement recorded) {
+    this.recorded = recorded;
     this.topic = topic;
     this.records = new long[partitions];
     this.weights = new double[partitions];
@@ -52,8 +63,10 @@ public final class TopicSample {
   public static TopicSample read(
       Map<String, ?> clientConfig, String topic, long records, BiConsumer<Long, Long> progress) {
     int floor = (int) Math.min(records, RECORDS_PER_PARTITION);
-    try (var recent = new RecentRecords(clientConfig, topic, records, floor)) {
-      var sample = new TopicSample(topic, recent.partitions(), recent::weight);
+    try (var kafka = Connection.open(clientConfig);
+        var recent = new RecentRecords(clientConfig, topic, records, floor)) {
+      var recorded = RecordedPlacement.read(kafka, kafka.topics().describe(topic).orElseThrow());
+      var sample = new TopicSample(topic, recent.partitions(), recent::weight, recorded);
       recent.forEach(sample::add, progress);
       return sample;
     }
@@ -63,13 +76,20 @@ public final class TopicSample {
     total++;
     records[entry.partition()]++;
     byte[] key = entry.key();
-    if (key != null) {
-      var place = new Place(ByteBuffer.wrap(key), entry.partition());
-      keys.computeIfAbsent(place, this::sight).add(entry.timestamp());
+    if (key == null) {
+      return;
     }
+    Stamp stamp = entry.stamp().orElse(null);
+    if (stamp != null) {
+      stamped++;
+      stamps.add(stamp);
+      key = stamp.placingPart(key);
+    }
+    var place = new Place(ByteBuffer.wrap(key), entry.partition(), stamp != null);
+    keys.computeIfAbsent(place, this::newKey).add(entry.timestamp());
   }
 
-  private SampledKey sight(Place place) {
+  private SampledKey newKey(Place place) {
     byte[] key = place.key().array();
     bytes += key.length + KEY_OVERHEAD;
     if (bytes > Runtime.getRuntime().maxMemory() / 2) {
@@ -86,6 +106,34 @@ public final class TopicSample {
 
   public int partitions() {
     return records.length;
+  }
+
+  public RecordedPlacement recorded() {
+    return recorded;
+  }
+
+  /** Returns the recorded active count, unless keys lie beyond it, and then all the partitions. */
+  public int partitionsInUse() {
+    return hasKeyFrom(recorded.active()) ? partitions() : Math.min(recorded.active(), partitions());
+  }
+
+  /** Returns whether a sampled record with a key lies in this partition or a later one. */
+  public boolean hasKeyFrom(int partition) {
+    return keys.keySet().stream().anyMatch(place -> place.partition() >= partition);
+  }
+
+  /** Returns how many sampled records with a key have a stamp. */
+  public long stampedRecords() {
+    return stamped;
+  }
+
+  /** Returns whether stamps say that keys may spill, so that where they lie proves nothing. */
+  public boolean isBounded() {
+    return stamps.stream().anyMatch(Stamp::bounded);
+  }
+
+  Set<Stamp> stamps() {
+    return stamps;
   }
 
   /** Returns how many records were sampled, keyless ones included. */
@@ -113,11 +161,22 @@ public final class TopicSample {
     return weights[partition];
   }
 
-  /** Returns the keys by partition, then by key. */
+  /**
+   * Returns the keys by partition, then by key. If stamps say that keys end in a window, then so do
+   * those of the records from before the stamps, and it is left off.
+   */
   List<SampledKey> keys() {
-    List<SampledKey> sorted = new ArrayList<>(keys.values());
-    sorted.sort(
-        comparingInt((SampledKey s) -> s.partition).thenComparing(s -> s.bytes, Arrays::compare));
-    return sorted;
+    Optional<Stamp> windowed = stamps.stream().filter(s -> s.windowBytes() > 0).findFirst();
+    Map<SampledKey, SampledKey> merged =
+        new TreeMap<>(
+            comparingInt((SampledKey k) -> k.partition)
+                .thenComparing(k -> k.bytes, Arrays::compare));
+    keys.forEach(
+        (place, key) -> {
+          boolean hasWindow = !place.stamped() && windowed.isPresent();
+          SampledKey placing = hasWindow ? key.as(windowed.get().placingPart(key.bytes)) : key;
+          merged.merge(placing, placing, SampledKey::plus);
+        });
+    return List.copyOf(merged.values());
   }
 }

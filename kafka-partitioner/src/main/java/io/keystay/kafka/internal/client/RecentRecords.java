@@ -2,11 +2,13 @@ package io.keystay.kafka.internal.client;
 
 import static java.util.Comparator.comparingDouble;
 
+import io.keystay.kafka.internal.control.Stamp;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
@@ -40,7 +42,8 @@ public final class RecentRecords implements AutoCloseable {
 
   /** A record without its value. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared; a copy of each key would be waste.
-  public record Entry(int partition, long offset, long timestamp, byte @Nullable [] key) {}
+  public record Entry(
+      int partition, long offset, long timestamp, byte @Nullable [] key, Optional<Stamp> stamp) {}
 
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final List<Window> windows;
@@ -133,7 +136,7 @@ public final class RecentRecords implements AutoCloseable {
         Window receiver = windows.get(partition.partition());
         records.records(partition).stream()
             .filter(record -> record.offset() < receiver.end)
-            .map(r -> new Entry(r.partition(), r.offset(), r.timestamp(), r.key()))
+            .map(r -> new Entry(r.partition(), r.offset(), r.timestamp(), r.key(), Stamp.of(r)))
             .forEach(receiver.buffer::add);
         pauseIfServed(receiver);
       }

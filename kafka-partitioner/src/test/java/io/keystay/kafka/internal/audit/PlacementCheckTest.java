@@ -5,7 +5,10 @@ import static io.keystay.kafka.internal.audit.Samples.keystay;
 import static io.keystay.kafka.internal.audit.Samples.stock;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.keystay.kafka.internal.control.Stamp;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.function.ToIntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -74,6 +77,39 @@ class PlacementCheckTest {
   @Test
   void follows_everyKeyInPartitionZero_isFalse() {
     assertThat(new Samples(12).write(500, key -> 0).check("12").follows()).isFalse();
+  }
+
+  @Test
+  void follows_fewKeysThatTheDefaultExplains_onlyIfTheBaseIsRecorded() {
+    // Under base new, every key was in partition 0 while the topic had no other.
+    ToIntFunction<byte[]> onlyZero = key -> stock(2).applyAsInt(key) == 0 ? 0 : -1;
+
+    assertThat(new Samples(2).write(14, onlyZero).check("new").follows()).isFalse();
+    assertThat(Samples.recorded("new", 2, 2).write(14, onlyZero).check("new").follows()).isTrue();
+  }
+
+  @Test
+  void follows_boundedTopic_isJudgedByItsStamps() {
+    Samples topic = new Samples(6).write(500, crc32(6));
+    assertThat(topic.check("4").follows()).isFalse();
+
+    topic.stamp(new Stamp(4, 4, true, 0)).write(50, crc32(4));
+    topic.stamp(new Stamp(4, 6, true, 0)).write(50, crc32(6));
+
+    assertThat(topic.check("4").follows()).isTrue();
+    assertThat(topic.check("6").problem()).contains("stamped records with base 4");
+    assertThat(topic.check("new").follows()).isFalse();
+  }
+
+  @Test
+  void follows_windowedKeys_arePlacedWithoutTheirWindows() {
+    ToIntFunction<byte[]> windowed = key -> stock(6).applyAsInt(Arrays.copyOf(key, key.length - 8));
+    Samples topic = new Samples(6).endingKeysWith("-window1").write(500, windowed);
+    assertThat(topic.check("6").follows()).isFalse();
+
+    topic.stamp(new Stamp(6, 6, false, 8)).write(500, windowed);
+    assertThat(topic.check("6").follows()).isTrue();
+    assertThat(topic.write(50, crc32(6)).check("6").follows()).isFalse();
   }
 
   @Test

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.internal.client.RecentRecords;
+import io.keystay.kafka.internal.control.Stamp;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.ToIntFunction;
 import java.util.zip.CRC32;
 
@@ -15,6 +17,8 @@ final class Samples {
   private long now;
   private int records;
   private int lowest;
+  private String suffix = "";
+  private Optional<Stamp> stamp = Optional.empty();
 
   Samples(int partitions) {
     this(partitions, 1);
@@ -22,7 +26,30 @@ final class Samples {
 
   /** Starts a sample that holds only the newest of every {@code weight} records. */
   Samples(int partitions, double weight) {
-    sample = new TopicSample("orders", partitions, partition -> weight);
+    this(partitions, weight, RecordedPlacement.none(partitions, true));
+  }
+
+  private Samples(int partitions, double weight, RecordedPlacement recorded) {
+    sample = new TopicSample("orders", partitions, partition -> weight, recorded);
+  }
+
+  /** Starts the sample of a topic that the control topic knows. */
+  static Samples recorded(String base, int active, int partitions) {
+    return new Samples(
+        partitions,
+        1,
+        new RecordedPlacement(Optional.of(Base.parse(base)), active, Optional.empty(), true));
+  }
+
+  Samples endingKeysWith(String text) {
+    suffix = text;
+    return this;
+  }
+
+  /** From now on, stamps each record. */
+  Samples stamp(Stamp next) {
+    stamp = Optional.of(next);
+    return this;
   }
 
   static ToIntFunction<byte[]> stock(int partitions) {
@@ -55,10 +82,10 @@ final class Samples {
   Samples writeAfter(Duration pause, int count, ToIntFunction<byte[]> partitioner) {
     now += pause.toMillis();
     for (int i = 0; i < count; i++) {
-      byte[] key = ("key-" + records++).getBytes(UTF_8);
+      byte[] key = ("key-" + records++ + suffix).getBytes(UTF_8);
       int partition = partitioner.applyAsInt(key);
       if (partition >= lowest) {
-        sample.add(new RecentRecords.Entry(partition, records, now, key));
+        sample.add(new RecentRecords.Entry(partition, records, now, key, stamp));
       }
     }
     return this;
@@ -69,6 +96,6 @@ final class Samples {
   }
 
   PlacementCheck check(String base) {
-    return PlacementCheck.of(sample, Placement.of(Base.parse(base), sample.partitions()));
+    return PlacementCheck.of(sample, Placement.of(Base.parse(base), sample.partitionsInUse()));
   }
 }

@@ -5,12 +5,15 @@ import static io.keystay.kafka.internal.audit.ClientHash.MURMUR2;
 import static io.keystay.kafka.internal.audit.Samples.crc32;
 import static io.keystay.kafka.internal.audit.Samples.keystay;
 import static io.keystay.kafka.internal.audit.Samples.stock;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.internal.control.Stamp;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,6 +31,55 @@ class TopicAuditTest {
     assertThat(java.adoptionBase()).contains(Base.of(partitions));
     assertThat(writers(librdkafka)).containsExactly(new Writer.Modulo(CRC32, partitions));
     assertThat(librdkafka.adoptionBase()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 12, 500})
+  void findings_unsignedMurmur2_isNamed(int partitions) {
+    TopicAudit audit =
+        new Samples(partitions)
+            .write(2_000, key -> Integer.remainderUnsigned(Utils.murmur2(key), partitions))
+            .audit();
+
+    assertThat(writers(audit))
+        .containsExactly(new Writer.Modulo(ClientHash.MURMUR2_UNSIGNED, partitions));
+    assertThat(audit.adoptionBase()).isEmpty();
+  }
+
+  /** The hashes are those that KafkaJS 2.2.4 computes. */
+  @ParameterizedTest
+  @CsvSource({
+    "'', 275646684",
+    "a, 1337597815",
+    "ab, 461407235",
+    "abc, 1545667907",
+    "abcd, 7668264",
+    "user-12345, 258828504",
+    "Zoë 鍵, 1321579402",
+    "354afe16-939a-4ea8-8e17-8bb0840b6886, 997442279"
+  })
+  void clientHash_kafkaJsLegacy_isTheClients(String key, long hash) {
+    assertThat(ClientHash.KAFKAJS_LEGACY.of(new SampledKey(key.getBytes(UTF_8), 0)))
+        .isEqualTo(hash);
+  }
+
+  @Test
+  void findings_recordedTopicWithUnusedPartitions_isJudgedOnThoseInUse() {
+    TopicAudit audit = Samples.recorded("6", 6, 9).write(1_000, stock(6)).audit();
+
+    assertThat(writers(audit)).containsExactly(new Writer.Modulo(MURMUR2, 6));
+    assertThat(audit.adoptionBase()).contains(Base.of(6));
+  }
+
+  @Test
+  void adoptionBase_oneStampedRecord_isCertain() {
+    Samples topic = new Samples(8).write(1, keystay("6", 8));
+    assertThat(topic.audit().isCertain()).isFalse();
+
+    TopicAudit audit = topic.stamp(new Stamp(6, 8, false, 0)).write(1, keystay("6", 8)).audit();
+
+    assertThat(audit.adoptionBase()).contains(Base.of(6));
+    assertThat(audit.isCertain()).isTrue();
   }
 
   @Test

@@ -1,10 +1,11 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.render;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.keystay.cli.plan.Plan.Outcome;
-import io.keystay.cli.report.Advice;
+import io.keystay.cli.plan.engine.Plan;
+import io.keystay.cli.plan.engine.Plan.Outcome;
+import io.keystay.cli.report.Paragraph;
 import io.keystay.kafka.internal.text.Printable;
 import java.io.IOException;
 import java.util.Locale;
@@ -15,23 +16,22 @@ import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
 
 /** A plan as one page, with no script and nothing to fetch. */
-final class PlanPage {
+public final class PlanPage {
   private static final Pattern SLOT = Pattern.compile("\\{\\{(\\w+)}}");
 
   private PlanPage() {}
 
-  static String of(Plan plan, PlanAdvice advice) throws IOException {
+  public static String of(Plan plan, PlanAdvice advice) throws IOException {
     Map<String, String> parts =
         Map.of(
             "title", escape(plan.growth().title()),
-            "keys", escape(Printable.text(plan.keys().describe())),
+            "keys", escape(Printable.text(Captions.keys(plan.keys()))),
             "cards", plan.outcomes().stream().map(PlanPage::card).collect(joining()),
-            "footnote", escape(plan.footnote()),
+            "footnote", escape(Captions.footnote(plan)),
             "ring", new RingFigure(plan.growth()).html(),
             "load", new LoadFigure(plan).html(),
             "hottest", hottest(plan),
-            "advice",
-                advice(advice.strict()) + (advice.hasSettings() ? advice(advice.bounded()) : ""));
+            "advice", advice.paragraphs().stream().map(PlanPage::paragraph).collect(joining()));
     // One pass, so that a key which looks like a slot is not filled in.
     return SLOT.matcher(IOUtils.resourceToString("/io/keystay/cli/plan/page.html", UTF_8))
         .replaceAll(
@@ -53,7 +53,7 @@ final class PlanPage {
         <dt>Keys spilled</dt><dd>%s</dd>
         <dt>Fullest over mean</dt><dd>%s → %s</dd></dl></div>
         """,
-        outcome.strategy().title,
+        Captions.name(outcome),
         outcome.movedKeys().percent(),
         meter(outcome.movedKeys().value()),
         outcome.movedRecords().percent(),
@@ -64,7 +64,7 @@ final class PlanPage {
 
   private static String hottest(Plan plan) {
     if (plan.keys().hottest().isEmpty()) {
-      String why = plan.keys().areUniform() ? "Uniform keys have none." : PlanText.NO_HOT_KEY;
+      String why = plan.keys().areUniform() ? "Uniform keys have none." : Captions.NO_HOT_KEY;
       return "<p>" + why + "</p>";
     }
     var html =
@@ -72,7 +72,7 @@ final class PlanPage {
             "<table><tr><th>Key</th><th colspan=\"2\">Share of traffic</th>"
                 + "<th>Keystay partition</th></tr>\n");
     double top = plan.keys().hottest().get(0).share().value();
-    for (HotKeys.Key key : plan.keys().hottest()) {
+    for (Plan.HotKey key : plan.keys().hottest()) {
       html.append(
           markup(
               "<tr><td><code><bdi>%s</bdi></code></td><td>%s</td><td>%s</td><td>%s</td></tr>\n",
@@ -88,12 +88,12 @@ final class PlanPage {
     return markup("<div class=\"meter\"><i style=\"width:%.2f%%\"></i></div>", 100 * fraction);
   }
 
-  private static String advice(Advice advice) {
-    String settings = escape(advice.properties());
+  private static String paragraph(Paragraph paragraph) {
+    String lines = escape(String.join("\n", paragraph.lines()));
     return "<p>"
-        + escape(advice.text())
+        + escape(paragraph.text())
         + "</p>"
-        + (settings.isEmpty() ? "" : "<pre>" + settings + "</pre>");
+        + (lines.isEmpty() ? "" : "<pre>" + lines + "</pre>");
   }
 
   /** Users' text only ever goes between tags, never into an attribute. */

@@ -1,22 +1,22 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.engine;
 
-import io.keystay.cli.plan.Plan.Load;
-import io.keystay.cli.plan.Plan.Outcome;
-import io.keystay.cli.plan.Plan.Strategy;
+import io.keystay.cli.plan.engine.Plan.Load;
+import io.keystay.cli.plan.engine.Plan.Outcome;
+import io.keystay.cli.plan.engine.Plan.Strategy;
 import io.keystay.cli.report.Figure;
-import io.keystay.cli.support.CommandException;
 import io.keystay.kafka.Placement;
 import io.keystay.ring.BoundedLoad;
 import io.keystay.ring.SlotRing;
 import io.keystay.ring.internal.Hashes;
 import java.util.Arrays;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends records through the placements that producers use, and counts where they land. Memory does
  * not grow with the records or the keys. For one thread.
  */
-final class Trial {
+public final class Trial {
   // What can happen to a key, as the bits that mark it among the distinct keys.
   private static final int MOVED_BY_STOCK = 1;
   private static final int MOVED_BY_KEYSTAY = 2;
@@ -43,7 +43,7 @@ final class Trial {
    *
    * @param weighted whether a key's records come together as a count, and not as they were sent
    */
-  Trial(Growth growth, boolean weighted) {
+  public Trial(Growth growth, boolean weighted) {
     this.growth = growth;
     this.stockBefore = Placement.stock(growth.from());
     this.stockAfter = Placement.stock(growth.to());
@@ -57,7 +57,7 @@ final class Trial {
   }
 
   /** Adds so many records of a key, or of none. Unless the trial is weighted, that is one. */
-  void add(byte @Nullable [] key, long count) {
+  public void add(byte @Nullable [] key, long count) {
     if (key == null || count == 0) {
       keyless += count;
       return;
@@ -88,11 +88,13 @@ final class Trial {
     return bounded.add(oldHome, host, 1) | (host == home ? 0 : SPILLED);
   }
 
-  /** Returns the result, given where the records came from and whether it holds more. */
-  Plan plan(String source, boolean sampled) {
+  /**
+   * Returns the result unless no record had a key, given where the records came from and whether it
+   * holds more.
+   */
+  public Optional<Plan> plan(String source, boolean sampled) {
     if (records == 0) {
-      throw new CommandException(
-          "There are no keys in " + source + ". With only --from and --to, keys are uniform.");
+      return Optional.empty();
     }
     if (shuffled != null) {
       shuffled.forEach(
@@ -105,8 +107,13 @@ final class Trial {
     var keys =
         new Plan.Keys(
             source, sampled, records, keyless, distinct.count(records), hot.hottest(sampled));
-    return new Plan(
-        growth, keys, stock.outcome(sampled), keystay.outcome(sampled), bounded.outcome(sampled));
+    return Optional.of(
+        new Plan(
+            growth,
+            keys,
+            stock.outcome(sampled),
+            keystay.outcome(sampled),
+            bounded.outcome(sampled)));
   }
 
   private final class Tally {

@@ -1,14 +1,15 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.render;
 
-import io.keystay.cli.plan.Plan.Outcome;
+import io.keystay.cli.plan.engine.Plan;
+import io.keystay.cli.plan.engine.Plan.Outcome;
 import io.keystay.cli.report.Json;
 import java.util.Locale;
 
 /** A plan for a program. {@code docs/plan-and-audit.md} lists the fields. */
-final class PlanJson {
+public final class PlanJson {
   private PlanJson() {}
 
-  static String of(Plan plan, PlanAdvice advice) {
+  public static String of(Plan plan, PlanAdvice advice) {
     Plan.Keys keys = plan.keys();
     Json json =
         new Json()
@@ -31,12 +32,13 @@ final class PlanJson {
           .put("load", outcome.after().shares(), outcome.after().isEstimate());
     }
     return json.put("advice", advice.strict().text())
+        .put("command", advice.strict().command())
         .put("settings", advice.strict().settings())
-        .put("boundedSettings", advice.bounded().settings())
+        .put("boundedSettings", advice.bounded())
         .finish();
   }
 
-  private static void putKey(Json json, HotKeys.Key key) {
+  private static void putKey(Json json, Plan.HotKey key) {
     json.putKey(key.bytes())
         .put("share", key.share())
         .put("before", key.before())

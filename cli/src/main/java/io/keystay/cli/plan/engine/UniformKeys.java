@@ -1,8 +1,8 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.engine;
 
-import io.keystay.cli.plan.Plan.Load;
-import io.keystay.cli.plan.Plan.Outcome;
-import io.keystay.cli.plan.Plan.Strategy;
+import io.keystay.cli.plan.engine.Plan.Load;
+import io.keystay.cli.plan.engine.Plan.Outcome;
+import io.keystay.cli.plan.engine.Plan.Strategy;
 import io.keystay.cli.report.Figure;
 import io.keystay.kafka.Base;
 import io.keystay.ring.SlotRing;
@@ -10,10 +10,10 @@ import java.math.BigInteger;
 import java.util.Arrays;
 
 /** The plan for endlessly many keys, all equally busy, which needs no trial. */
-final class UniformKeys {
+public final class UniformKeys {
   private UniformKeys() {}
 
-  static Plan plan(Growth growth) {
+  public static Plan plan(Growth growth) {
     int from = growth.from();
     int to = growth.to();
     // A hash has the same remainder under both counts in gcd cases out of the larger count.

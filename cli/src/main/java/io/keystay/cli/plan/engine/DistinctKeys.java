@@ -1,4 +1,4 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.engine;
 
 import io.keystay.cli.report.Figure;
 import org.apache.datasketches.tuple.Summary;

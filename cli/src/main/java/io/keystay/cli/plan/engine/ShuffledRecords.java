@@ -1,4 +1,4 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.engine;
 
 import java.util.ArrayList;
 import java.util.Collections;

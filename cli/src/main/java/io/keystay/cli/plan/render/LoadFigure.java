@@ -1,11 +1,12 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.render;
 
-import static io.keystay.cli.plan.PlanPage.markup;
+import static io.keystay.cli.plan.render.PlanPage.markup;
 import static java.util.Comparator.comparingDouble;
 import static java.util.stream.Collectors.joining;
 
-import io.keystay.cli.plan.Plan.Load;
-import io.keystay.cli.plan.Plan.Outcome;
+import io.keystay.cli.plan.engine.Plan;
+import io.keystay.cli.plan.engine.Plan.Load;
+import io.keystay.cli.plan.engine.Plan.Outcome;
 import java.util.stream.IntStream;
 
 /** A bar chart of the load after a growth for each placement, all on one scale. */
@@ -53,7 +54,7 @@ final class LoadFigure {
         aria-label="Load per partition: %1$s">%s<path class="mean" d="M0 %.2fH%4$d"/></svg>
         %s</figure>
         """,
-        outcome.strategy().title,
+        Captions.name(outcome),
         fullest(load, 0, partitions),
         load.peakOverMean().ratio(),
         bars,

@@ -1,4 +1,4 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.engine;
 
 import static java.util.Comparator.comparingLong;
 
@@ -24,10 +24,6 @@ final class HotKeys {
       comparingLong((Leader leader) -> -leader.records)
           .thenComparing(leader -> leader.bytes, Arrays::compareUnsigned);
 
-  /** A key with its homes under Keystay. */
-  @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Key(byte[] bytes, Figure share, int before, int after) {}
-
   private final LongsSketch sketch = new LongsSketch(TABLE_SIZE);
 
   /** In order, hottest first. */
@@ -47,7 +43,7 @@ final class HotKeys {
   }
 
   /** Returns the hottest keys, without any whose count the sketch cannot tell from its error. */
-  List<Key> hottest(boolean sampled) {
+  List<Plan.HotKey> hottest(boolean sampled) {
     long error = sketch.getMaximumError();
     double total = (double) sketch.getStreamLength();
     return leaders.stream()
@@ -58,8 +54,8 @@ final class HotKeys {
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared with equals.
   private record Leader(long hash, byte[] bytes, long records, int before, int after) {
-    Key key(Figure share) {
-      return new Key(bytes, share, before, after);
+    Plan.HotKey key(Figure share) {
+      return new Plan.HotKey(bytes, share, before, after);
     }
   }
 }

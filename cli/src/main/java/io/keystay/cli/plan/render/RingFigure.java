@@ -1,7 +1,8 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.render;
 
-import static io.keystay.cli.plan.PlanPage.markup;
+import static io.keystay.cli.plan.render.PlanPage.markup;
 
+import io.keystay.cli.plan.engine.Growth;
 import io.keystay.cli.report.Figure;
 import io.keystay.ring.SlotRing;
 import java.util.function.IntPredicate;

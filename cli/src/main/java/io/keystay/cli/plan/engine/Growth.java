@@ -1,10 +1,10 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.engine;
 
 import io.keystay.kafka.Base;
 
 /** The change that is being planned. The counts may be equal, to look at load alone. */
-record Growth(int from, int to, Base base, double loadFactor) {
-  String title() {
+public record Growth(int from, int to, Base base, double loadFactor) {
+  public String title() {
     return "From " + from + " to " + to + " partitions, base " + base;
   }
 }

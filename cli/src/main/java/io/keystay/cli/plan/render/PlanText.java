@@ -1,27 +1,26 @@
-package io.keystay.cli.plan;
+package io.keystay.cli.plan.render;
 
-import io.keystay.cli.plan.Plan.Outcome;
-import io.keystay.cli.report.Advice;
+import io.keystay.cli.plan.engine.Plan;
+import io.keystay.cli.plan.engine.Plan.Outcome;
+import io.keystay.cli.report.Paragraph;
 import io.keystay.cli.report.Table;
 import io.keystay.kafka.internal.text.Printable;
 
 /** A plan for a terminal. */
-final class PlanText {
-  static final String NO_HOT_KEY = "No key stands out: each has under 0.02% of the records.";
-
+public final class PlanText {
   private PlanText() {}
 
-  static String of(Plan plan, PlanAdvice advice) {
+  public static String of(Plan plan, PlanAdvice advice) {
     var text = new StringBuilder(plan.growth().title() + "\n");
-    text.append(Advice.wrap(Printable.text(plan.keys().describe())));
+    text.append(Paragraph.of(Printable.text(Captions.keys(plan.keys()))));
     text.append('\n').append(summary(plan));
-    text.append('\n').append(Advice.wrap(plan.footnote()));
+    text.append('\n').append(Paragraph.of(Captions.footnote(plan)));
     text.append("\nLoad per partition after the growth\n").append(load(plan));
     if (!plan.keys().areUniform()) {
       text.append("\nHottest keys, and their partitions under Keystay\n").append(hottest(plan));
     }
-    text.append('\n').append(advice.strict());
-    return text + (advice.hasSettings() ? "\n" + advice.bounded() : "");
+    advice.paragraphs().forEach(paragraph -> text.append('\n').append(paragraph));
+    return text.toString();
   }
 
   private static Table summary(Plan plan) {
@@ -35,7 +34,7 @@ final class PlanText {
           outcome.spilledKeys().percent(),
           outcome.before().peakOverMean().ratio(),
           outcome.after().peakOverMean().ratio(),
-          outcome.strategy().title);
+          Captions.name(outcome));
     }
     return table;
   }
@@ -57,10 +56,10 @@ final class PlanText {
 
   private static String hottest(Plan plan) {
     if (plan.keys().hottest().isEmpty()) {
-      return NO_HOT_KEY.indent(2);
+      return Captions.NO_HOT_KEY.indent(2);
     }
     var table = new Table("traffic", "before", "after", "key");
-    for (HotKeys.Key key : plan.keys().hottest()) {
+    for (Plan.HotKey key : plan.keys().hottest()) {
       table.row(key.share().percent(), key.before(), key.after(), Printable.key(key.bytes()));
     }
     return table.toString();
