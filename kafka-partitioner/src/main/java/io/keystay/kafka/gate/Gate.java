@@ -62,6 +62,12 @@ final class Gate implements AutoCloseable {
   private final Interval chores = new Interval(SLICE);
   private final Interval admissionRetry = new Interval(Duration.ofSeconds(1));
   private Map<String, Topic> topics = Map.of();
+
+  /**
+   * New partitions cause a rebalance, after which a reset policy would skip what came meanwhile.
+   */
+  private Map<TopicPartition, Long> startsBeforeRebalance = Map.of();
+
   private boolean growing;
   private boolean admissionFailed;
 
@@ -75,7 +81,7 @@ final class Gate implements AutoCloseable {
     this.watch = watch;
     this.config = config;
     this.progress = new Progress(consumer, config.autoCommits());
-    this.misplacements = new MisplacementCheck(consumer, watch, keys, config.failsOnMisplaced());
+    this.misplacements = new MisplacementCheck(consumer, watch, keys, config);
     this.beans = new JmxBeans(clientId(consumer));
     beans.register("gate", new Metrics());
   }
@@ -123,6 +129,7 @@ final class Gate implements AutoCloseable {
       consumer.unsubscribe();
     } finally {
       revoked(before);
+      startsBeforeRebalance = Map.of();
     }
   }
 
@@ -135,6 +142,7 @@ final class Gate implements AutoCloseable {
 
   void revoked(Collection<TopicPartition> partitions) {
     joined = false;
+    startsBeforeRebalance = progress.uncommittedStarts(partitions);
     forget(partitions);
     watch.report(Report.NOTHING);
   }
@@ -215,6 +223,7 @@ final class Gate implements AutoCloseable {
       admit(existing);
     }
     report();
+    startsBeforeRebalance = Map.of();
     admissionFailed = false;
   }
 
@@ -237,6 +246,10 @@ final class Gate implements AutoCloseable {
                   || origin.filter(g -> predated.computeIfAbsent(g, this::predates)).isPresent());
       if (youngerThanGroup) {
         consumer.seekToBeginning(List.of(partition));
+      } else if (commit == null
+          && !progress.wasSought(partition)
+          && startsBeforeRebalance.containsKey(partition)) {
+        consumer.seek(partition, startsBeforeRebalance.get(partition));
       }
       if (exists) {
         if (youngerThanGroup && origin.isEmpty()) {

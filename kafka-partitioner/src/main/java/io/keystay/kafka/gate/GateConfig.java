@@ -83,6 +83,7 @@ public final class GateConfig {
                 ValidString.in("fail", "warn"),
                 MEDIUM,
                 ON_MISPLACED_DOC)
+            .define(KeystayConfig.BOUNDED_TOPICS_CONFIG, ConfigDef.Type.LIST, "", MEDIUM, "")
             .define(KEY_DESERIALIZER_CLASS_CONFIG, ConfigDef.Type.CLASS, null, MEDIUM, "");
     Map<String, ConfigDef.ConfigKey> kafkas = ConsumerConfig.configDef().configKeys();
     List.of(
@@ -148,6 +149,11 @@ public final class GateConfig {
 
   String isolation() {
     return parsed.getString(ISOLATION_LEVEL_CONFIG);
+  }
+
+  /** A producer with the partitioner alone leaves no stamp that would explain its spills. */
+  boolean isBounded(String topic) {
+    return parsed.getList(KeystayConfig.BOUNDED_TOPICS_CONFIG).contains(topic);
   }
 
   boolean failsOnMisplaced() {

@@ -45,7 +45,7 @@ final class MisplacementCheck {
   private final Consumer<?, ?> consumer;
   private final Watch watch;
   private final KeyBytes keys;
-  private final boolean fails;
+  private final GateConfig config;
   private final AtomicLong count = new AtomicLong();
   private final Interval second = new Interval(Duration.ofSeconds(1));
   private final Interval warnings = new Interval(Duration.ofMinutes(1));
@@ -64,11 +64,11 @@ final class MisplacementCheck {
   private boolean checking;
   private @Nullable MisplacedRecordException thrown;
 
-  MisplacementCheck(Consumer<?, ?> consumer, Watch watch, KeyBytes keys, boolean fails) {
+  MisplacementCheck(Consumer<?, ?> consumer, Watch watch, KeyBytes keys, GateConfig config) {
     this.consumer = consumer;
     this.watch = watch;
     this.keys = keys;
-    this.fails = fails;
+    this.config = config;
   }
 
   /** Returns how many misplaced records were found. Any thread may call it. */
@@ -93,7 +93,7 @@ final class MisplacementCheck {
     homes.clear();
     latest.forEach(
         (name, topic) -> {
-          if (!topic.history().growths().isEmpty()) {
+          if (!topic.history().growths().isEmpty() && !config.isBounded(name)) {
             homes.put(name, Homes.of(topic.history()));
           }
         });
@@ -208,7 +208,7 @@ final class MisplacementCheck {
   private void report(ConsumerRecord<?, ?> first, byte[] key, int found) {
     long total = count.addAndGet(found);
     var partition = new TopicPartition(first.topic(), first.partition());
-    if (fails) {
+    if (config.failsOnMisplaced()) {
       thrown = new MisplacedRecordException(partition, first.offset(), key);
       throw thrown;
     }

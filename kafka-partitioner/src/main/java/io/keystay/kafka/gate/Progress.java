@@ -79,6 +79,22 @@ final class Progress {
     }
   }
 
+  /** Returns the positions that only this consumer knows: with no commit, record or seek. */
+  Map<TopicPartition, Long> uncommittedStarts(Collection<TopicPartition> ids) {
+    Map<TopicPartition, Long> starts = new HashMap<>();
+    for (TopicPartition id : ids) {
+      Partition partition = partitions.get(id);
+      if (partition != null
+          && partition.lastCommit == null
+          && partition.start != UNKNOWN
+          && idle.contains(id)
+          && !wasSought(id)) {
+        starts.put(id, partition.start);
+      }
+    }
+    return starts;
+  }
+
   Set<TopicPartition> partitions() {
     return partitions.keySet();
   }
@@ -175,10 +191,10 @@ final class Progress {
     Map<TopicPartition, OffsetAndMetadata> missing = new HashMap<>();
     partitions.forEach(
         (id, partition) -> {
+          if (idle.contains(id)) {
+            partition.start = position(id);
+          }
           if (partition.isNew || !Watch.history(topics, id.topic()).growths().isEmpty()) {
-            if (idle.contains(id)) {
-              partition.start = position(id);
-            }
             if (!partition.hasCommit && partition.lastCommit != null) {
               missing.put(id, partition.lastCommit);
             } else if (!partition.hasCommit && partition.start != UNKNOWN && !wasSought(id)) {

@@ -6,6 +6,7 @@ import io.keystay.kafka.internal.control.GateEntry;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.MemberDescription;
@@ -76,32 +77,37 @@ public final class GatePresence {
   public static Map<TopicPartition, GateEntry> current(
       Connection kafka, String group, Collection<MemberDescription> members) {
     Set<String> ids = members.stream().map(MemberDescription::consumerId).collect(toSet());
-    long now = System.currentTimeMillis();
     Map<TopicPartition, GateEntry> entries = entries(kafka, sideGroup(group));
-    entries
-        .values()
-        .removeIf(
-            entry ->
-                ids.isEmpty()
-                    ? !entry.member().isEmpty()
-                        || Math.abs(now - entry.time()) > LIFETIME.toMillis()
-                    : !ids.contains(entry.member()));
+    entries.values().removeIf(it -> ids.isEmpty() ? !isRenewed(it) : !ids.contains(it.member()));
     return entries;
   }
 
   /**
    * Returns, by topic, the least {@linkplain GateEntry#firstCount first count} that any gate of the
-   * group has left. A group without a commit in a topic is starting anew, and inherits nothing.
+   * group has left. A group with neither a commit nor a running gate in a topic is starting anew,
+   * and inherits nothing.
    */
   public static Map<String, Integer> firstCounts(Connection kafka, String group) {
     Map<String, Integer> counts = new HashMap<>();
+    Set<String> read = new HashSet<>();
     entries(kafka, sideGroup(group))
-        .forEach((partition, it) -> counts.merge(partition.topic(), it.firstCount(), Math::min));
+        .forEach(
+            (partition, entry) -> {
+              counts.merge(partition.topic(), entry.firstCount(), Math::min);
+              if (isRenewed(entry)) {
+                read.add(partition.topic());
+              }
+            });
     if (!counts.isEmpty()) {
-      Set<TopicPartition> committed = kafka.groups().committed(group).keySet();
-      counts.keySet().retainAll(committed.stream().map(TopicPartition::topic).collect(toSet()));
+      kafka.groups().committed(group).keySet().forEach(partition -> read.add(partition.topic()));
     }
+    counts.keySet().retainAll(read);
     return counts;
+  }
+
+  private static boolean isRenewed(GateEntry entry) {
+    return entry.member().isEmpty()
+        && Math.abs(System.currentTimeMillis() - entry.time()) <= LIFETIME.toMillis();
   }
 
   private static Map<TopicPartition, GateEntry> entries(Connection kafka, String sideGroup) {
