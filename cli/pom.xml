@@ -153,4 +153,23 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Also runs the commands against old releases of the broker, which it downloads. -->
+    <profile>
+      <id>old-brokers</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <keystay.old.brokers>true</keystay.old.brokers>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

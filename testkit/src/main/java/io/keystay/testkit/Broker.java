@@ -3,6 +3,7 @@ package io.keystay.testkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -56,6 +57,11 @@ public final class Broker implements AutoCloseable {
     boolean inContainer = "container".equals(System.getProperty("keystay.broker"));
     return new Broker(
         inContainer ? ContainerServer.start(settings) : EmbeddedServer.start(settings));
+  }
+
+  /** Starts an earlier release, on KRaft or else on ZooKeeper. It needs {@code mvn} on the path. */
+  public static Broker startRelease(String version, boolean kraft, Path folder) {
+    return new Broker(ReleasedServer.start(version, kraft, folder));
   }
 
   /** Returns the one broker that all tests in this JVM share. It stops with the JVM. */

@@ -14,6 +14,8 @@ public enum RefusalCode {
   WRONG_BASE,
   /** The cluster denies a permission or a request that the growth needs. */
   NOT_PERMITTED,
+  /** The brokers are older than growth needs. */
+  OLD_BROKER,
   /** Values were to be moved in a topic that is not compacted, or not in one that is. */
   COMPACTION,
   /** An earlier growth has to be finished first. */

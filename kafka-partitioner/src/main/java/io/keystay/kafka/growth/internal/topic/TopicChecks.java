@@ -64,6 +64,7 @@ public final class TopicChecks {
 
   /** Finds a missing permission, or a policy of the cluster, before anything is written. */
   public static void requireClustersConsent(Connection kafka, String topic, int partitions) {
+    MinimumBroker.require(kafka.admin());
     var increase = Map.of(topic, NewPartitions.increaseTo(partitions));
     var dryRun = new CreatePartitionsOptions().validateOnly(true);
     try {
