@@ -34,6 +34,7 @@ class OldClientGateIT {
     String topic = broker.createTopic(broker.uniqueName("gated"), 2);
     broker.send(topic, KEYSTAY, KEYS);
     TopicGrowth.of(topic, Base.NEW, 3)
+        .allowingUncoordinated()
         .waitingFor(Duration.ZERO)
         .plan(broker.clientConfig())
         .execute(GrowthListener.NONE);

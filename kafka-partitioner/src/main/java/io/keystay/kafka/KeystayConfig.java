@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -45,7 +46,8 @@ public final class KeystayConfig {
   private static final Pattern OUR_SETTINGS =
       Pattern.compile("keystay\\.(?!(gate|internal)\\.).*", Pattern.CASE_INSENSITIVE);
 
-  private final Bases bases;
+  private final boolean coordinated;
+  private final Optional<Bases> bases;
   private final Set<String> boundedTopics;
   private final double loadFactor;
   private final boolean ignoreKeys;
@@ -54,7 +56,9 @@ public final class KeystayConfig {
 
   KeystayConfig(Map<String, ?> settings) {
     refuseMisspelt(settings.keySet());
-    bases = Bases.parse(settings.get(BASE_PARTITIONS_CONFIG));
+    coordinated = namesInterceptor(settings.get(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG));
+    Object setting = settings.get(BASE_PARTITIONS_CONFIG);
+    bases = coordinated && setting == null ? Optional.empty() : Optional.of(Bases.parse(setting));
 
     ConfigDef definition = configDef();
     Map<String, ConfigDef.ConfigKey> producer = ProducerConfig.configDef().configKeys();
@@ -67,7 +71,7 @@ public final class KeystayConfig {
     definition.names().stream()
         .filter(settings::containsKey)
         .forEach(name -> given.put(name, settings.get(name)));
-    given.put(BASE_PARTITIONS_CONFIG, bases.toString());
+    given.remove(BASE_PARTITIONS_CONFIG);
 
     var config = new AbstractConfig(definition, given, /* doLog= */ false);
     boundedTopics = Set.copyOf(config.getList(BOUNDED_TOPICS_CONFIG));
@@ -75,7 +79,9 @@ public final class KeystayConfig {
     ignoreKeys = config.getBoolean(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG);
     batchSize = config.getInt(ProducerConfig.BATCH_SIZE_CONFIG);
     clientId = Objects.toString(config.getString(ProducerConfig.CLIENT_ID_CONFIG), "");
-    boundedTopics.forEach(bases::require);
+    if (!coordinated) {
+      boundedTopics.forEach(bases()::require);
+    }
   }
 
   /** Returns a new definition of Keystay's settings, for tools that validate or document them. */
@@ -84,8 +90,8 @@ public final class KeystayConfig {
         .define(
             BASE_PARTITIONS_CONFIG,
             ConfigDef.Type.LIST,
-            ConfigDef.NO_DEFAULT_VALUE,
-            (name, value) -> Bases.parse(value),
+            null,
+            (name, value) -> Optional.ofNullable(value).ifPresent(Bases::parse),
             Importance.HIGH,
             BASE_PARTITIONS_DOC)
         .define(
@@ -104,7 +110,16 @@ public final class KeystayConfig {
             LOAD_FACTOR_DOC);
   }
 
+  boolean isCoordinated() {
+    return coordinated;
+  }
+
+  /** Returns the setting of a producer that is not coordinated, and so must have it. */
   Bases bases() {
+    return bases.orElseThrow();
+  }
+
+  Optional<Bases> givenBases() {
     return bases;
   }
 
@@ -126,6 +141,15 @@ public final class KeystayConfig {
 
   String clientId() {
     return clientId;
+  }
+
+  private static boolean namesInterceptor(@Nullable Object setting) {
+    Object classes =
+        ConfigDef.parseType(
+            ProducerConfig.INTERCEPTOR_CLASSES_CONFIG, setting, ConfigDef.Type.LIST);
+    return classes instanceof List<?> list
+        && (list.contains(KeystayInterceptor.class)
+            || list.contains(KeystayInterceptor.class.getName()));
   }
 
   private static void refuseMisspelt(Set<String> names) {

@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * partitioner.class=io.keystay.kafka.KeystayPartitioner
- * keystay.base.partitions=orders:12, *:default
+ * interceptor.classes=io.keystay.kafka.KeystayInterceptor
  * </pre>
+ *
+ * <p>With the {@link KeystayInterceptor}, it takes each topic's base from the cluster. Without it,
+ * it has no thread and no connection, and needs {@link KeystayConfig#BASE_PARTITIONS_CONFIG}.
  *
  * <p>A key's partition depends on its bytes, the topic's partition count and the topic's {@link
  * Base} alone; see {@link Placement}. Records without a key stay with one available partition for
@@ -24,6 +27,7 @@ public final class KeystayPartitioner implements Partitioner {
 
   // Kafka calls configure() before it lets any other thread see the partitioner.
   private @Nullable Routes routes;
+  private @Nullable CoordinatedRoutes coordinated;
 
   /** Creates a partitioner, which Kafka then configures. */
   public KeystayPartitioner() {}
@@ -31,7 +35,9 @@ public final class KeystayPartitioner implements Partitioner {
   @Override
   public void configure(Map<String, ?> settings) {
     close();
-    routes = new Routes(new KeystayConfig(settings), repeats);
+    var config = new KeystayConfig(settings);
+    routes = config.isCoordinated() ? null : new Routes(config, repeats);
+    coordinated = config.isCoordinated() ? new CoordinatedRoutes(settings, config, repeats) : null;
   }
 
   @Override
@@ -42,10 +48,13 @@ public final class KeystayPartitioner implements Partitioner {
       @Nullable Object value,
       byte @Nullable [] valueBytes,
       Cluster cluster) {
-    if (routes == null) {
+    if (routes != null) {
+      return routes.of(topic, cluster).partition(keyBytes, valueBytes);
+    }
+    if (coordinated == null) {
       throw new IllegalStateException("Call configure() before partition()");
     }
-    return routes.of(topic, cluster).partition(keyBytes, valueBytes);
+    return coordinated.partition(topic, keyBytes, valueBytes, cluster);
   }
 
   /**
@@ -64,6 +73,9 @@ public final class KeystayPartitioner implements Partitioner {
   public void close() {
     if (routes != null) {
       routes.close();
+    }
+    if (coordinated != null) {
+      coordinated.close();
     }
   }
 }

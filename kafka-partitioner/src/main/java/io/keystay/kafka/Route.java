@@ -1,5 +1,6 @@
 package io.keystay.kafka;
 
+import java.util.function.Supplier;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,7 @@ final class Route {
   private final String topic;
   private final int partitions;
   private final boolean isBounded;
+  private final Supplier<Base> base;
   private final KeystayConfig config;
   private final RepeatedCalls repeats;
   private final BoundedTopics boundedTopics;
@@ -23,16 +25,18 @@ final class Route {
       String topic,
       int partitions,
       Cluster cluster,
+      Supplier<Base> base,
       KeystayConfig config,
       RepeatedCalls repeats,
       BoundedTopics boundedTopics) {
     this.topic = topic;
     this.partitions = partitions;
     this.isBounded = config.isBounded(topic);
+    this.base = base;
     this.config = config;
     this.repeats = repeats;
     this.boundedTopics = boundedTopics;
-    this.sticky = new StickyPartition(topic, cluster, config.batchSize());
+    this.sticky = new StickyPartition(topic, partitions, cluster, config.batchSize());
   }
 
   String topic() {
@@ -77,15 +81,14 @@ final class Route {
     return known;
   }
 
-  private Placement placement() {
-    Base base = config.bases().require(topic);
+  Placement placement() {
+    Base given = base.get();
     try {
-      return Placement.of(base, partitions);
+      return Placement.of(given, partitions);
     } catch (IllegalArgumentException e) {
       throw new ConfigException(
-          "Cannot place keys in the topic %s with %s=%s. %s"
-              .formatted(
-                  topic, KeystayConfig.BASE_PARTITIONS_CONFIG, config.bases(), e.getMessage()));
+          "Cannot place keys in the topic %s with its base from %s. %s"
+              .formatted(topic, KeystayConfig.BASE_PARTITIONS_CONFIG, e.getMessage()));
     }
   }
 }

@@ -48,7 +48,14 @@ final class Routes implements AutoCloseable {
   }
 
   private Route newRoute(String topic, Cluster cluster) {
-    return new Route(topic, counts.of(topic, cluster), cluster, config, repeats, boundedTopics);
+    return new Route(
+        topic,
+        counts.of(topic, cluster),
+        cluster,
+        () -> config.bases().require(topic),
+        config,
+        repeats,
+        boundedTopics);
   }
 
   private static final class Snapshot {

@@ -1,8 +1,8 @@
 package io.keystay.kafka;
 
-import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.PartitionInfo;
 import org.jspecify.annotations.Nullable;
@@ -18,15 +18,19 @@ final class StickyPartition {
   /** A record's lengths and deltas, rounded up so that a full turn does not overflow its batch. */
   private static final int RECORD_OVERHEAD = 11;
 
-  private final List<PartitionInfo> candidates;
+  private final int[] candidates;
   private final int batchRoom;
 
   /** The partition in the high half, and in the low half the bytes that it may still take. */
   private final AtomicLong turn = new AtomicLong();
 
-  StickyPartition(String topic, Cluster cluster, int batchSize) {
-    List<PartitionInfo> available = cluster.availablePartitionsForTopic(topic);
-    this.candidates = available.isEmpty() ? cluster.partitionsForTopic(topic) : available;
+  StickyPartition(String topic, int partitions, Cluster cluster, int batchSize) {
+    int[] available =
+        cluster.availablePartitionsForTopic(topic).stream()
+            .mapToInt(PartitionInfo::partition)
+            .filter(partition -> partition < partitions)
+            .toArray();
+    this.candidates = available.length == 0 ? IntStream.range(0, partitions).toArray() : available;
     this.batchRoom = batchSize - BATCH_OVERHEAD;
   }
 
@@ -42,8 +46,7 @@ final class StickyPartition {
   }
 
   private long newTurn(long firstRecordSize) {
-    long partition =
-        candidates.get(ThreadLocalRandom.current().nextInt(candidates.size())).partition();
+    long partition = candidates[ThreadLocalRandom.current().nextInt(candidates.length)];
     return partition << Integer.SIZE | Math.max(0, batchRoom - firstRecordSize);
   }
 

@@ -27,6 +27,12 @@ public final class Worker implements AutoCloseable {
     }
   }
 
+  /** Waits until the work ends by itself, and throws what it failed with. */
+  public void await() {
+    Await.until("the work to end", end::isDone);
+    end.join();
+  }
+
   /** Waits for the work to end, and throws what it failed with. */
   @Override
   public void close() {

@@ -13,6 +13,8 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -27,7 +29,7 @@ import picocli.CommandLine.Spec;
     name = "grow",
     customSynopsis = {
       "keystay grow --bootstrap-server=HOST:PORT --to=N [--execute] [OPTION...]",
-      "                    (--topic=NAME --base=B|new | --application-id=ID)"
+      "                    (--topic=NAME... | --application-id=ID)"
     },
     description = {
       "Adds partitions to a live topic or a stopped Kafka Streams application, without losing order or state.",
@@ -41,13 +43,14 @@ public final class GrowCommand implements Runnable {
       names = "--topic",
       paramLabel = "NAME",
       converter = Converters.Topic.class,
-      description = "The live topic to grow.")
-  private @Nullable String topic;
+      description = "The live topic to grow. Repeat it for topics that must switch together.")
+  private List<String> topics = new ArrayList<>();
 
   @Option(
       names = "--base",
       paramLabel = "B|new",
-      description = "The topic's base, as in its producers' keystay.base.partitions.")
+      description =
+          "The topic's base. Needed only if it is not recorded, and no coordinated producer shows it.")
   private @Nullable Base base;
 
   @Option(
@@ -72,8 +75,21 @@ public final class GrowCommand implements Runnable {
       paramLabel = "S",
       description =
           "The largest metadata.max.age.ms plus delivery.timeout.ms among the topic's producers."
-              + " Moved keys wait this long. Default: 420, which suits Kafka's defaults.")
+              + " 0 says that all are closed. Default: 420, which suits Kafka's defaults.")
   private @Nullable Integer waitSeconds;
+
+  @Option(
+      names = "--max-pause",
+      paramLabel = "S",
+      description = "The longest that producers may be paused, in seconds. Default: 30.")
+  private @Nullable Integer maxPause;
+
+  @Option(
+      names = "--allow-uncoordinated",
+      description =
+          "Make a timed growth, for producers without KeystayInterceptor. The order between two"
+              + " producers of one key is not kept, and every group needs a gate.")
+  private boolean allowsUncoordinated;
 
   @Option(
       names = "--allow-ungated",
@@ -91,53 +107,90 @@ public final class GrowCommand implements Runnable {
       description = "Append what a producer misplaced in an application's input to its key's home.")
   private boolean resends;
 
+  @Option(
+      names = "--json",
+      description =
+          "Print the plan, its outcome and any refusal as JSON. Progress goes to standard error.")
+  private boolean json;
+
   @Override
   public void run() {
-    GrowthPlan plan = plan();
     PrintWriter out = command.commandLine().getOut();
-    plan.toString().lines().map(Printable::text).forEach(out::println);
-    if (plan.steps().isEmpty()) {
-      out.println("Nothing is left to do.");
+    if (!json) {
+      grow(out, plan -> {});
       return;
     }
-    out.println();
-    if (execute) {
-      execute(plan, out);
-    } else {
-      out.println("Nothing has been changed. Add --execute to run this plan.");
+    var report = new GrowthJson();
+    try {
+      report.outcome(grow(command.commandLine().getErr(), report::plan));
+    } catch (KafkaException | CommandException failure) {
+      report.failure(failure);
+      throw failure;
+    } finally {
+      out.print(report.finish());
     }
   }
 
-  private GrowthPlan plan() {
-    if (topic != null && application == null) {
-      return growthOfTopic(topic).plan(broker.connect());
+  private GrowthJson.Outcome grow(PrintWriter out, Consumer<GrowthPlan> planned) {
+    GrowthPlan plan = plan(out);
+    planned.accept(plan);
+    plan.toString().lines().map(Printable::text).forEach(out::println);
+    if (plan.steps().isEmpty()) {
+      out.println("Nothing is left to do.");
+      return GrowthJson.Outcome.DONE;
     }
-    if (application != null && topic == null) {
-      try (var reading = new StepPrinter(command.commandLine().getOut(), 0)) {
+    out.println();
+    if (!execute) {
+      out.println("Nothing has been changed. Add --execute to run this plan.");
+      return GrowthJson.Outcome.PLANNED;
+    }
+    execute(plan, out);
+    return GrowthJson.Outcome.DONE;
+  }
+
+  private GrowthPlan plan(PrintWriter out) {
+    if (!topics.isEmpty() && application == null) {
+      return growthOfTopics().plan(broker.connect());
+    }
+    if (application != null && topics.isEmpty()) {
+      try (var reading = new StepPrinter(out, 0)) {
         return growthOfApplication(application).plan(broker.connect(), reading);
       }
     }
     throw usage("Give either --topic or --application-id");
   }
 
-  private TopicGrowth growthOfTopic(String name) {
+  private TopicGrowth growthOfTopics() {
     refuseWith("--topic", "--resend-misplaced");
-    if (base == null) {
-      throw usage("--topic needs --base: the base that the topic's producers use, or 'new'");
-    }
-    TopicGrowth growth = TopicGrowth.of(name, base, partitions).allowingUngated(ungatedGroups);
+    TopicGrowth growth = TopicGrowth.of(topics, partitions).allowingUngated(ungatedGroups);
+    growth = base == null ? growth : growth.withBase(base);
     if (movesValues) {
-      refuseWith("--move-values", "--wait-seconds");
+      refuseWith("--move-values", "--wait-seconds", "--max-pause", "--allow-uncoordinated");
       return growth.movingValues();
     }
-    if (waitSeconds != null && waitSeconds < 0) {
-      throw usage("--wait-seconds cannot be negative");
+    if (allowsUncoordinated) {
+      refuseWith("--allow-uncoordinated", "--max-pause");
+      growth = growth.allowingUncoordinated();
     }
-    return waitSeconds == null ? growth : growth.waitingFor(Duration.ofSeconds(waitSeconds));
+    growth = withSeconds(growth, "--wait-seconds", waitSeconds, TopicGrowth::waitingFor);
+    return withSeconds(growth, "--max-pause", maxPause, TopicGrowth::pausingAtMost);
+  }
+
+  private TopicGrowth withSeconds(
+      TopicGrowth growth,
+      String option,
+      @Nullable Integer seconds,
+      BiFunction<TopicGrowth, Duration, TopicGrowth> setter) {
+    try {
+      return seconds == null ? growth : setter.apply(growth, Duration.ofSeconds(seconds));
+    } catch (IllegalArgumentException e) {
+      throw usage(option + ": " + e.getMessage());
+    }
   }
 
   private ApplicationGrowth growthOfApplication(String id) {
-    refuseWith("--application-id", "--base", "--wait-seconds");
+    refuseWith(
+        "--application-id", "--base", "--wait-seconds", "--max-pause", "--allow-uncoordinated");
     ApplicationGrowth growth = ApplicationGrowth.of(id, partitions).allowingUngated(ungatedGroups);
     growth = movesValues ? growth.movingValues() : growth;
     return resends ? growth.resendingMisplaced() : growth;
@@ -152,7 +205,8 @@ public final class GrowCommand implements Runnable {
   }
 
   private static void execute(GrowthPlan plan, PrintWriter out) {
-    try (var printer = new StepPrinter(out, plan.steps().size())) {
+    try (var printer = new StepPrinter(out, plan.steps().size());
+        var interrupt = new InterruptNotice(plan, printer::step, out)) {
       plan.execute(printer);
     } catch (GrowthRefusedException withItsOwnRemedy) {
       throw withItsOwnRemedy;

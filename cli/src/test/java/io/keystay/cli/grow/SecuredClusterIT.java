@@ -25,6 +25,7 @@ import io.keystay.testkit.Await;
 import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Ledger.Entry;
 import io.keystay.testkit.Member;
+import io.keystay.testkit.Relay;
 import io.keystay.testkit.Traffic;
 import java.io.IOException;
 import java.io.Writer;
@@ -37,6 +38,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -70,7 +72,7 @@ class SecuredClusterIT {
 
   @BeforeAll
   static void start() {
-    cluster = new SecuredCluster("operator", "reader", "stranger", "outsider");
+    cluster = new SecuredCluster("operator", "reader", "stranger", "outsider", "writer");
     for (String user : List.of("operator", "outsider")) {
       cluster.grant(user, TOPIC, "payments*", READ, DESCRIBE_CONFIGS);
       cluster.grant(user, TOPIC, ControlTopic.NAME, READ, WRITE, DESCRIBE_CONFIGS, CREATE);
@@ -106,11 +108,55 @@ class SecuredClusterIT {
         Member.start(gated("reader"), topic, r -> ledger.delivered(Entry.parse(r.value())))) {
       Member.awaitBalance(List.of(member), 3);
 
-      assertThat(run(cluster.config("operator"), GROW + " --wait-seconds 1").output())
+      assertThat(
+              run(cluster.config("operator"), GROW + " --allow-uncoordinated --wait-seconds 1")
+                  .output())
           .contains("Group '" + topic + "' has a gate.", "Done.");
       write();
 
       Member.awaitBalance(List.of(member), 4);
+      Await.until("every record", () -> ledger.missing().isEmpty());
+    }
+    assertThat(ledger.reorderedKeys()).isEmpty();
+  }
+
+  @Test
+  void grow_cutover_namesEachMissingPermissionAndThenKeepsOrder() throws IOException {
+    join(cluster.root().createTopics(List.of(new NewTopic(topic, 3, (short) 1))).all());
+    run(cluster.config("operator"), "adopt --base new").output();
+    Map<String, Object> writer = cluster.config("writer");
+    writer.putAll(Relay.COORDINATED);
+    writer.put("metadata.max.age.ms", 1_000);
+    var relay = new Relay(List.of(writer, writer), List.of(topic), KEYS, Duration.ofMillis(100));
+    cluster.grant("writer", TOPIC, topic, WRITE);
+    assertThatThrownBy(() -> relay.start(entry -> {}).await())
+        .hasMessageContaining("Read on the topic " + ControlTopic.NAME);
+    cluster.grant("writer", TOPIC, ControlTopic.NAME, READ);
+    assertThatThrownBy(() -> relay.start(entry -> {}).await())
+        .hasMessageContaining("Read on groups that start with keystay-producer-");
+    cluster.grant("writer", GROUP, "keystay-producer-*", READ);
+    Map<String, Object> reader = cluster.config("stranger");
+    reader.putAll(
+        Map.of("group.id", topic, "auto.commit.interval.ms", 100, "metadata.max.age.ms", 500));
+    var bytes = new ByteArrayDeserializer();
+    String grow = "grow --to 4 --wait-seconds 3 --execute";
+
+    try (var member =
+        Member.start(
+            new KafkaConsumer<>(reader, bytes, bytes),
+            topic,
+            r -> ledger.delivered(Entry.parse(r.value())))) {
+      Member.awaitBalance(List.of(member), 3);
+      try (var writing = relay.start(ledger::acknowledged)) {
+        assertThat(run(cluster.config("operator"), grow).failure())
+            .contains("Describe on groups that start with keystay-producer-");
+        cluster.grant("operator", GROUP, "keystay-producer-*", DESCRIBE);
+        assertThat(run(cluster.config("operator"), grow).failure())
+            .contains("Read on each group without a gate");
+        assertThat(cluster.partitionCount(topic)).isEqualTo(3);
+        cluster.grant("operator", GROUP, topic, READ);
+        assertThat(run(cluster.config("operator"), grow).output()).contains("Switched");
+      }
       Await.until("every record", () -> ledger.missing().isEmpty());
     }
     assertThat(ledger.reorderedKeys()).isEmpty();

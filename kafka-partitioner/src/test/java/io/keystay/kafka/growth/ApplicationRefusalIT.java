@@ -76,7 +76,7 @@ class ApplicationRefusalIT extends ApplicationFixture {
         .execute(GrowthListener.NONE);
     publishManifest();
 
-    assertRefused(to(6), "has grown before with base 4");
+    assertRefused(to(6), "is recorded with base 4");
   }
 
   @Test

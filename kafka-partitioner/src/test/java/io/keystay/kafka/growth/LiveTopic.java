@@ -14,6 +14,7 @@ import io.keystay.testkit.Traffic;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -77,17 +78,18 @@ public final class LiveTopic {
     return entries;
   }
 
-  /** Returns a request that does not wait for producers. */
+  /** Returns a request for a timed growth that does not wait for producers. */
   public TopicGrowth growth(int partitions) {
-    return TopicGrowth.of(name, base, partitions).waitingFor(Duration.ZERO);
+    return TopicGrowth.of(name, base, partitions).allowingUncoordinated().waitingFor(Duration.ZERO);
   }
 
   public GrowthPlan plan(TopicGrowth growth) {
     return growth.plan(broker.clientConfig());
   }
 
+  /** Grows at once, whether or not the group has committed anything yet. */
   public void grow(int partitions) {
-    plan(growth(partitions)).execute(GrowthListener.NONE);
+    plan(growth(partitions).allowingUngated(Set.of(group))).execute(GrowthListener.NONE);
   }
 
   /** Runs a plan, and stops it dead just before one of its steps. */

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** The timed growth, and the checks that every growth of a topic has. */
 class TopicGrowthIT {
   private final LiveTopic topic = new LiveTopic(Base.of(3), 3);
   private final Connection kafka = Connection.open(topic.broker.clientConfig());
@@ -38,7 +39,7 @@ class TopicGrowthIT {
   void plan_notExecuted_describesTheGrowthAndWritesNothing() {
     topic.write(3);
 
-    GrowthPlan plan = topic.plan(TopicGrowth.of(topic.name, topic.base, 4));
+    GrowthPlan plan = topic.plan(TopicGrowth.of(topic.name, topic.base, 4).allowingUncoordinated());
 
     assertThat(plan.toString())
         .contains("from 3 to 4 partitions", "25.0%", "The 100 keyed records", "Wait 420 s");
@@ -94,7 +95,10 @@ class TopicGrowthIT {
     assertThatThrownBy(() -> plan.execute(meddler)).hasMessageContaining("Run a growth to 5");
     topic.grow(5);
 
-    assertThat(history()).singleElement().matches(growth -> growth.to() == 5 && growth.hasCut());
+    assertThat(history())
+        .allMatch(GrowthRecord::hasCut)
+        .map(GrowthRecord::to)
+        .containsExactly(5, 4);
   }
 
   @Test

@@ -108,6 +108,7 @@ record Site(String servers, String topic, boolean keystay, String protocol, Path
 
   private void grow(int partitions) {
     TopicGrowth.of(topic, Base.of(BASE), partitions)
+        .allowingUncoordinated()
         .waitingFor(Duration.ofMillis(METADATA_AGE_MS + DELIVERY_TIMEOUT_MS))
         .plan(Map.of("bootstrap.servers", servers))
         .execute(GrowthListener.NONE);

@@ -63,6 +63,7 @@ final class GrowingTopic implements AutoCloseable {
   void grow(Duration wait) {
     if (keystay) {
       TopicGrowth.of(name, Base.of(FROM), TO)
+          .allowingUncoordinated()
           .waitingFor(wait)
           .plan(broker.clientConfig())
           .execute(GrowthListener.NONE);

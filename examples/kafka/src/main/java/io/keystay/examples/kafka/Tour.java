@@ -53,6 +53,7 @@ public final class Tour implements Runnable {
       var story = new TourStory(broker, keys, spec.commandLine().getOut());
       story.growth();
       story.adoption();
+      story.cutover();
       story.celebrity();
     }
   }

@@ -1,6 +1,7 @@
 package io.keystay.examples.kafka;
 
 import io.keystay.testkit.Broker;
+import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Routing;
 import java.io.PrintWriter;
 import java.util.HashMap;
@@ -9,7 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** The three chapters of the tour. Every figure comes from reading a topic back. */
+/** The four chapters of the tour. Every figure comes from reading a topic back. */
 final class TourStory {
   private static final Map<String, String> STOCK = Map.of();
   private static final String CELEBRITY = "a celebrity";
@@ -40,6 +41,12 @@ final class TourStory {
     broker.addPartitions(topic, 13);
     broker.send(topic, keystay("12"), keys);
     moved("on growing to 13", topic);
+  }
+
+  void cutover() {
+    say("%nGrow a live topic. Two producers take turns on every key, and a plain consumer lags.");
+    order("Kafka's default", LiveGrowth.withKafkaAlone(broker));
+    order("Keystay, cutover", LiveGrowth.byCutover(broker));
   }
 
   void celebrity() {
@@ -82,6 +89,12 @@ final class TourStory {
     say(
         "  %-17s %5.1f%% of keys changed partition",
         label, 100.0 * Routing.of(broker, topic).splitKeys().size() / keys.size());
+  }
+
+  private void order(String label, Ledger ledger) {
+    say(
+        "  %-17s %5d of %d keys out of order; records lost: %d",
+        label, ledger.reorderedKeys().size(), LiveGrowth.KEYS.size(), ledger.missing().size());
   }
 
   private void load(String label, String topic) {

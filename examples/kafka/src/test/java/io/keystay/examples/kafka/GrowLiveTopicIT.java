@@ -16,8 +16,9 @@ class GrowLiveTopicIT {
     GrowLiveTopic.run(Broker.shared(), new PrintStream(output, true, UTF_8));
 
     assertThat(output.toString(UTF_8))
-        .contains("from 12 to 13 partitions", "Group 'billing' has a gate.")
+        .contains("from 12 to 13 partitions", "Coordinated producers wrote all")
         .containsPattern("[1-3]\\d of 260 keys moved")
-        .contains(" 0 are missing; 0 keys were out of order.");
+        .contains(
+            "'shipping' missed 0, and got 0 keys out", "'billing' missed 0, and got 0 keys out");
   }
 }

@@ -37,7 +37,11 @@ class TourIT {
             .results()
             .map(figure -> Double.valueOf(figure.group()))
             .toList();
-    assertThat(story).contains("20,000 distinct keys").endsWith("keys split: 1\n");
+    assertThat(story)
+        .contains("20,000 distinct keys")
+        .endsWith("keys split: 1\n")
+        .containsPattern("Kafka's default +[1-9]\\d* of 260 keys out of order")
+        .containsPattern("Keystay, cutover +0 of 260 keys out of order; records lost: 0");
     assertThat(figures)
         .satisfiesExactly(
             stock -> assertThat(stock).isBetween(91.5, 93.0),

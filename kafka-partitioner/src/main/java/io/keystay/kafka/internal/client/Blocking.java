@@ -30,12 +30,16 @@ public final class Blocking {
 
   /** Repeats a call while it fails in a way that Kafka marks as passing, up to the patience. */
   public static <T> T retrying(Supplier<T> call) {
+    return retrying(PATIENCE, call);
+  }
+
+  static <T> T retrying(Duration patience, Supplier<T> call) {
     long start = System.nanoTime();
     while (true) {
       try {
         return call.get();
       } catch (RetriableException e) {
-        if (System.nanoTime() - start > PATIENCE.toNanos()) {
+        if (System.nanoTime() - start > patience.toNanos()) {
           throw e;
         }
         sleep(BACKOFF);

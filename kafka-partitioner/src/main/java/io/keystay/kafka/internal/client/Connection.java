@@ -22,16 +22,11 @@ public final class Connection implements AutoCloseable {
   /** How long a producer on Kafka's defaults can go on using the count from before a growth. */
   public static final Duration STALE_METADATA = Duration.ofMinutes(7);
 
-  private final Map<String, Object> config = new HashMap<>();
+  private final Map<String, Object> config;
   private final Admin admin;
 
   private Connection(Map<String, ?> clientConfig) {
-    clientConfig.forEach(
-        (name, value) -> {
-          if (isForConnecting(name)) {
-            config.put(name, value);
-          }
-        });
+    config = connectingPart(clientConfig);
     admin = Admin.create(forAdmin(config));
   }
 
@@ -57,13 +52,21 @@ public final class Connection implements AutoCloseable {
     return new Connection(clientConfig);
   }
 
+  /** Returns those of a client's settings that {@link #open} keeps. */
+  public static Map<String, Object> connectingPart(Map<String, ?> clientConfig) {
+    Map<String, Object> kept = new HashMap<>(clientConfig);
+    kept.keySet().removeIf(name -> !isForConnecting(name));
+    return kept;
+  }
+
   /** Names that Kafka does not know are kept, since security plug-ins define their own. */
   private static boolean isForConnecting(String name) {
     if (AdminClientConfig.configNames().contains(name)) {
       return !name.equals(CommonClientConfigs.CLIENT_ID_CONFIG)
           && !name.equals(CommonClientConfigs.RETRIES_CONFIG);
     }
-    return !ConsumerConfig.configNames().contains(name)
+    return !name.startsWith("keystay.")
+        && !ConsumerConfig.configNames().contains(name)
         && !ProducerConfig.configNames().contains(name);
   }
 

@@ -11,10 +11,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -31,6 +34,9 @@ public final class ControlTopic implements AutoCloseable {
 
   private static final List<TopicPartition> ONLY = List.of(PARTITION);
   private static final Duration POLL = Duration.ofMillis(20);
+
+  /** A new record ends the wait at once. The ends are asked for on another connection. */
+  private static final Duration LONG_POLL = Duration.ofMillis(500);
 
   private final Connection kafka;
   private final Duration patience;
@@ -51,7 +57,13 @@ public final class ControlTopic implements AutoCloseable {
   public ControlTopic(Connection kafka, Duration patience) {
     this.kafka = kafka;
     this.patience = patience;
-    this.log = kafka.consumer(Map.of(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_uncommitted"));
+    this.log =
+        kafka.consumer(
+            Map.of(
+                ConsumerConfig.ISOLATION_LEVEL_CONFIG,
+                "read_uncommitted",
+                ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+                (int) LONG_POLL.toMillis()));
   }
 
   /** Returns all that is stored now. It creates nothing. */
@@ -121,7 +133,7 @@ public final class ControlTopic implements AutoCloseable {
 
   private void readToEnd() {
     long start = System.nanoTime();
-    long end = log.endOffsets(ONLY, patience).getOrDefault(PARTITION, 0L);
+    long end = end(IsolationLevel.READ_UNCOMMITTED);
     while (log.position(PARTITION, patience) < end) {
       if (System.nanoTime() - start > patience.toNanos()) {
         throw new TimeoutException("Could not read " + NAME + " to its end");
@@ -140,29 +152,38 @@ public final class ControlTopic implements AutoCloseable {
    * Reads again in between, so that no transaction is seen to end before all its records are in.
    */
   private void settle() {
-    if (committed == null) {
-      committed = kafka.consumer(Map.of());
-      committed.assign(ONLY);
-    }
-    long stable = committed.endOffsets(ONLY, patience).getOrDefault(PARTITION, 0L);
+    long stable = end(IsolationLevel.READ_COMMITTED);
     if (stable > state.pending().firstKey()) {
       readToEnd();
+    }
+    if (!state.pending().headMap(stable).isEmpty()) {
+      if (committed == null) {
+        committed = kafka.consumer(Map.of());
+      }
       Set<Long> kept = new HashSet<>();
-      long first = state.pending().isEmpty() ? stable : state.pending().firstKey();
-      LogReader.forEach(
-          committed,
-          List.of(new LogReader.Stretch(PARTITION, first, stable)),
-          record -> kept.add(record.offset()));
+      var ended = new LogReader.Stretch(PARTITION, state.pending().firstKey(), stable);
+      LogReader.forEach(committed, List.of(ended), record -> kept.add(record.offset()));
       state.settle(stable, kept);
     }
   }
 
+  private long end(IsolationLevel isolation) {
+    var options = new ListOffsetsOptions(isolation).timeoutMs((int) patience.toMillis());
+    var request = Map.of(PARTITION, OffsetSpec.latest());
+    return Blocking.retrying(
+            patience,
+            () ->
+                Blocking.await(
+                    kafka.admin().listOffsets(request, options).partitionResult(PARTITION)))
+        .offset();
+  }
+
   @Override
+  @SuppressWarnings("deprecation") // Its replacement came with 4.1.
   public void close() {
-    try (log) {
-      if (committed != null) {
-        committed.close();
-      }
+    log.close(Duration.ZERO);
+    if (committed != null) {
+      committed.close(Duration.ZERO);
     }
   }
 }

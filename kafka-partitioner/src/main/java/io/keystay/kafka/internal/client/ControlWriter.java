@@ -77,7 +77,7 @@ public final class ControlWriter implements AutoCloseable {
   }
 
   /** A topic that an operator or a broker's auto-creation made would let the records expire. */
-  private static void requireCompacted(Connection kafka) {
+  public static void requireCompacted(Connection kafka) {
     String policy =
         Blocking.retrying(() -> kafka.topics().settings(NAME))
             .get(TopicConfig.CLEANUP_POLICY_CONFIG)

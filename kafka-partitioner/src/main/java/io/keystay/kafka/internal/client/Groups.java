@@ -3,21 +3,21 @@ package io.keystay.kafka.internal.client;
 import static io.keystay.kafka.internal.client.Blocking.await;
 import static io.keystay.kafka.internal.client.Blocking.retrying;
 
+import io.keystay.kafka.internal.control.Registration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /** Blocking forms of the admin calls about a group's offsets. Thread-safe. */
 public final class Groups {
-  /** Begins the name of a group that Keystay keeps for itself. */
-  public static final String OWN_PREFIX = "keystay-";
-
   /** Follows the name of a gated group in those of its side groups. */
   static final String GATE_SUFFIX = ".keystay-gate";
 
@@ -29,13 +29,29 @@ public final class Groups {
 
   /** Returns whether Keystay keeps the group for itself. No such group reads a topic. */
   public static boolean isOwn(String group) {
-    return group.startsWith(OWN_PREFIX) || group.endsWith(GATE_SUFFIX);
+    return group.startsWith(Registration.GROUP_PREFIX) || group.endsWith(GATE_SUFFIX);
   }
 
   /** Returns all that a group has committed. A partition without a commit is absent. */
   public Map<TopicPartition, OffsetAndMetadata> committed(String group) {
-    var commits =
-        new HashMap<>(await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()));
+    return present(await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()));
+  }
+
+  /** As {@link #committed(String)}, with one request to each coordinator. */
+  public Map<String, Map<TopicPartition, OffsetAndMetadata>> committed(Collection<String> groups) {
+    Map<String, ListConsumerGroupOffsetsSpec> request = new HashMap<>();
+    groups.forEach(group -> request.put(group, new ListConsumerGroupOffsetsSpec()));
+    Map<String, Map<TopicPartition, OffsetAndMetadata>> commits = new HashMap<>();
+    if (!groups.isEmpty()) {
+      await(admin.listConsumerGroupOffsets(request).all())
+          .forEach((group, offsets) -> commits.put(group, present(offsets)));
+    }
+    return commits;
+  }
+
+  private static Map<TopicPartition, OffsetAndMetadata> present(
+      Map<TopicPartition, OffsetAndMetadata> offsets) {
+    var commits = new HashMap<>(offsets);
     commits.values().removeIf(commit -> commit == null);
     return commits;
   }

@@ -4,6 +4,7 @@ import static io.keystay.kafka.internal.client.Blocking.await;
 import static io.keystay.kafka.internal.client.Blocking.retrying;
 import static java.util.stream.Collectors.toMap;
 
+import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -96,6 +97,17 @@ public final class Topics {
   /** Returns the high watermarks, which lie past the records of open transactions too. */
   public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
     return offsets(partitions, OffsetSpec.latest());
+  }
+
+  /** Returns where each partition's first record at or after a time is, or else its end. */
+  public Map<TopicPartition, Long> offsetsSince(
+      Collection<TopicPartition> partitions, Instant time) {
+    Map<TopicPartition, Long> found = new HashMap<>(endOffsets(partitions));
+    offsets(partitions, OffsetSpec.forTimestamp(time.toEpochMilli()))
+        .forEach(
+            (partition, offset) ->
+                found.computeIfPresent(partition, (same, end) -> offset < 0 ? end : offset));
+    return found;
   }
 
   private Map<TopicPartition, Long> offsets(

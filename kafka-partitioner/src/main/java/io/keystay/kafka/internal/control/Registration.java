@@ -24,6 +24,12 @@ public record Registration(
   /** Begins the names of the groups of all runs. */
   public static final String GROUP_PREFIX = "keystay-producer-";
 
+  /**
+   * A producer may use its metadata for its maximum age and that divided by this number, so a
+   * command lengthens its wait by the same share.
+   */
+  public static final int MARGIN_DIVISOR = 10;
+
   private static final int VERSION = 1;
 
   /** Returns how the names of a run's groups begin. */

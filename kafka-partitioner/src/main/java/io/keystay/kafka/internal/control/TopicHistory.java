@@ -23,7 +23,11 @@ public record TopicHistory(Optional<TopicRecord> adoption, List<GrowthRecord> gr
   }
 
   public static TopicHistory of(ControlState control, TopicDescription topic) {
-    return of(control, topic.name(), idOf(topic)::equals);
+    return of(control, topic.name(), idOf(topic));
+  }
+
+  public static TopicHistory of(ControlState control, String topic, String topicId) {
+    return of(control, topic, topicId::equals);
   }
 
   /** Returns what is recorded about other topics of the same name: deleted or mirrored ones. */

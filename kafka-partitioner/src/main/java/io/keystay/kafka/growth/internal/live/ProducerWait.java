@@ -36,40 +36,45 @@ final class ProducerWait {
   private static final int RECORDS_PER_LOOK = 200_000;
 
   private final Connection kafka;
-  private final GrowthRecord growth;
+  private final List<GrowthRecord> growths;
   private final Duration wait;
   private final Reporter listener;
   private final long start = System.nanoTime();
 
-  private ProducerWait(Connection kafka, GrowthRecord growth, Duration wait, Reporter listener) {
+  private ProducerWait(
+      Connection kafka, List<GrowthRecord> growths, Duration wait, Reporter listener) {
     this.kafka = kafka;
-    this.growth = growth;
+    this.growths = growths;
     this.wait = wait;
     this.listener = listener;
   }
 
-  static void run(Connection kafka, GrowthRecord growth, Duration wait, Reporter listener) {
+  static void run(Connection kafka, List<GrowthRecord> growths, Duration wait, Reporter listener) {
     if (!wait.isZero()) {
-      new ProducerWait(kafka, growth, wait, listener).run();
+      new ProducerWait(kafka, growths, wait, listener).run();
     }
   }
 
   private void run() {
     Duration look = shorter(wait.dividedBy(4), LONGEST_LOOK);
     sleepUntil(wait.minus(look));
+    growths.forEach(growth -> awaitQuiet(growth, look));
+  }
+
+  private void awaitQuiet(GrowthRecord growth, Duration look) {
     while (true) {
-      var stale = watch(look);
+      var stale = watch(growth, look);
       if (stale.isEmpty()) {
         return;
       }
       if (elapsed().compareTo(wait.multipliedBy(2)) >= 0) {
-        throw refusal(stale.get());
+        throw refusal(growth, stale.get());
       }
     }
   }
 
   /** Returns a record that arrives within the time in an old partition that is not its home. */
-  private Optional<ConsumerRecord<byte[], byte[]>> watch(Duration look) {
+  private Optional<ConsumerRecord<byte[], byte[]>> watch(GrowthRecord growth, Duration look) {
     List<TopicPartition> old = Topics.partitions(growth.topic(), growth.from());
     Map<TopicPartition, Long> before = kafka.topics().endOffsets(old);
     sleepUntil(elapsed().plus(look));
@@ -102,7 +107,7 @@ final class ProducerWait {
     return a.compareTo(b) < 0 ? a : b;
   }
 
-  private Refusal refusal(ConsumerRecord<byte[], byte[]> record) {
+  private Refusal refusal(GrowthRecord growth, ConsumerRecord<byte[], byte[]> record) {
     return new Refusal(
         RefusalCode.UNCOORDINATED_PRODUCER,
         "After twice the wait, a producer still writes key %s to partition %d; its home is %d."

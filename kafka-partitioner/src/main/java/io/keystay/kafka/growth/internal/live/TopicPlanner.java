@@ -1,168 +1,231 @@
 package io.keystay.kafka.growth.internal.live;
 
+import static java.util.stream.Collectors.joining;
+
+import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.growth.internal.application.Dependents;
-import io.keystay.kafka.growth.internal.move.StateMover;
+import io.keystay.kafka.growth.internal.cutover.Cutover;
+import io.keystay.kafka.growth.internal.cutover.CutoverRequest;
+import io.keystay.kafka.growth.internal.cutover.WriterCheck;
+import io.keystay.kafka.growth.internal.live.GrowingTopic.Stage;
 import io.keystay.kafka.growth.internal.plan.PlanDraft;
 import io.keystay.kafka.growth.internal.plan.Refusal;
 import io.keystay.kafka.growth.internal.topic.Readers;
+import io.keystay.kafka.growth.internal.topic.Readers.Gating;
 import io.keystay.kafka.growth.internal.topic.Readers.Reader;
 import io.keystay.kafka.growth.internal.topic.TopicChecks;
-import io.keystay.kafka.growth.internal.topic.TopicSteps;
 import io.keystay.kafka.growth.plan.GrowthOption;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.audit.PlacementCheck;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.client.Topics;
+import io.keystay.kafka.internal.control.ControlState;
 import io.keystay.kafka.internal.control.GrowthRecord;
 import io.keystay.kafka.internal.control.TopicHistory;
-import io.keystay.kafka.internal.placement.Homes;
 import io.keystay.kafka.internal.text.Printable;
-import io.keystay.ring.SlotRing;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.TopicDescription;
 
-/** Checks a {@code TopicGrowth} against the cluster, and works out which steps are left. */
+/** Checks a request to grow live topics against the cluster, and works out which steps are left. */
 public final class TopicPlanner {
   private final TopicRequest request;
   private final Connection kafka;
   private final Map<String, ?> clientConfig;
-  private final String topic;
-  private final TopicDescription description;
-  private final int count;
 
   public TopicPlanner(TopicRequest request, Connection kafka, Map<String, ?> clientConfig) {
     this.request = request;
     this.kafka = kafka;
     this.clientConfig = clientConfig;
-    this.topic = request.topic();
-    this.description =
-        kafka
-            .topics()
-            .describe(topic)
-            .orElseThrow(
-                () ->
-                    new Refusal(
-                        RefusalCode.NO_SUCH_TOPIC,
-                        "There is no topic '" + Printable.text(topic) + "'.",
-                        "Check its name."));
-    this.count = description.partitions().size();
   }
 
   public PlanDraft plan() {
-    TopicChecks.requireUsersTopic(kafka, description, Optional.empty());
-    requirePossibleCounts();
-    TopicHistory history = ControlTopic.history(kafka, topic);
-    TopicChecks.requireSameBase(topic, history, count, request.base());
-    Optional<GrowthRecord> unfinished = history.unfinished(count);
-    if (unfinished.isPresent()) {
-      return finish(unfinished.get());
+    ControlState control = ControlTopic.read(kafka);
+    List<GrowingTopic> all =
+        request.topics().stream().map(topic -> inspect(topic, control)).toList();
+    var plan = new PlanDraft(all.stream().map(GrowingTopic::summary).collect(joining(" ")));
+    all.stream()
+        .filter(topic -> topic.stage() == Stage.DONE)
+        .forEach(topic -> explainUnrecorded(topic, control, plan));
+    Map<GrowingTopic, List<Reader>> readers = new LinkedHashMap<>();
+    all.stream()
+        .filter(topic -> topic.stage() != Stage.DONE)
+        .forEach(topic -> readers.put(topic, check(topic, plan)));
+    if (readers.isEmpty()) {
+      return plan;
     }
-    if (request.partitions() == count) {
-      return new PlanDraft("Topic '" + topic + "' has " + count + " partitions already.");
+    TopicChecks.requireControlTopicWritable(kafka);
+    if (request.movesValues()) {
+      return TimedSteps.movingValues(kafka, readers, plan);
     }
-    return begin();
+    Optional<GrowingTopic> followed =
+        all.stream().filter(topic -> topic.stage() == Stage.FOLLOWED).findFirst();
+    if (request.allowsUncoordinated()
+        || readers.keySet().stream().allMatch(topic -> topic.stage() == Stage.FOLLOWED)) {
+      return TimedSteps.waiting(request.producerWait(), readers, plan);
+    }
+    if (followed.isPresent()) {
+      throw new Refusal(
+          RefusalCode.UNFINISHED_GROWTH,
+          "The producers of '"
+              + followed.get().name()
+              + "' use its new partitions already, so it cannot switch with the others.",
+          "Finish its growth on its own first.");
+    }
+    Map<GrowthRecord, List<Reader>> byGrowth = new LinkedHashMap<>();
+    readers.forEach((topic, groups) -> byGrowth.put(topic.whole(), groups));
+    var cutover =
+        new CutoverRequest(
+            List.copyOf(byGrowth.keySet()),
+            request.producerWait(),
+            request.maxPause(),
+            request.ungatedGroups());
+    return Cutover.plan(kafka, cutover, byGrowth, plan);
   }
 
-  private PlanDraft begin() {
-    GrowthRecord hold = hold(count);
-    PlanDraft plan = new PlanDraft(summary("Grow", hold));
-    boolean compacted = checkCompaction();
-    TopicChecks.requireClustersConsent(kafka, topic, request.partitions());
-    checkPlacement(plan);
-    List<Reader> readers = readers(plan);
-    new Dependents(kafka, topic, readers).requireNone();
-    TopicChecks.requireGates(readers, request.ungatedGroups());
-    if (!request.base().isNew() && request.base().partitions() == count) {
+  private GrowingTopic inspect(String name, ControlState control) {
+    TopicDescription topic = describe(name);
+    TopicChecks.requireUsersTopic(kafka, topic, Optional.empty());
+    int count = topic.partitions().size();
+    TopicHistory history = TopicHistory.of(control, topic);
+    Base base =
+        request
+            .base()
+            .or(() -> history.base(count).map(Base::parse))
+            .or(
+                () ->
+                    WriterCheck.newestStamp(kafka, name, count)
+                        .map(stamp -> Base.parse(stamp.baseText())))
+            .orElseThrow(
+                () ->
+                    new Refusal(
+                        RefusalCode.UNKNOWN_BASE,
+                        "Topic '"
+                            + name
+                            + "' has no recorded base, and no coordinated producer has written to it.",
+                        "Adopt it first, or give the base that its producers use.",
+                        GrowthOption.BASE));
+    boolean unusedHoldRecords = recordsFrom(name, history.activeCount(count), count) > 0;
+    return GrowingTopic.of(
+        name,
+        TopicHistory.idOf(topic),
+        count,
+        history,
+        base,
+        request.partitions(),
+        unusedHoldRecords);
+  }
+
+  private TopicDescription describe(String topic) {
+    return kafka
+        .topics()
+        .describe(topic)
+        .orElseThrow(
+            () ->
+                new Refusal(
+                    RefusalCode.NO_SUCH_TOPIC,
+                    "There is no topic '" + Printable.text(topic) + "'.",
+                    "Check its name."));
+  }
+
+  /** Says what happened to a topic that has the count asked for, but no record of reaching it. */
+  private void explainUnrecorded(GrowingTopic topic, ControlState control, PlanDraft plan) {
+    if (TopicHistory.of(control, describe(topic.name())).base(topic.count()).isEmpty()
+        && (topic.base().isNew()
+            ? placementCheck(topic).earlier() > 0
+            : topic.base().partitions() < topic.count())) {
+      plan.finding(
+          "Partitions were added to '"
+              + topic.name()
+              + "' by hand, with no growth recorded. Moved keys may have been read"
+              + " out of order, and a running group without a gate may have skipped their first records.");
       plan.note(
-          "At its base, Keystay places keys as Kafka's default does, so the data cannot show which"
-              + " of them a producer uses. Every producer must use Keystay by now.");
+          "Adopt the topic and coordinate its producers. Partitions that are added by hand then stay unused until a growth.");
     }
-    var steps = new TopicSteps(plan, hold);
-    if (compacted) {
-      steps.checkStillness(kafka.topics().endOffsets(Topics.partitions(topic, count)));
-    }
-    return end(steps.hold().addPartitions().seed(readers), hold, compacted);
   }
 
   /**
-   * The partitions exist, and moved keys are waiting. So neither misplaced records nor groups
-   * without a gate are refused here: that would undo nothing, and hold the other groups for good.
+   * Once producers follow the new partitions, moved keys are waiting. Neither misplaced records nor
+   * groups are refused then: that would undo nothing, and hold the other groups for good.
    */
-  private PlanDraft finish(GrowthRecord unfinished) {
-    if (request.partitions() != count) {
-      throw new Refusal(
-          RefusalCode.UNFINISHED_GROWTH,
-          "The growth of '%s' from %d to %d partitions has not ended."
-              .formatted(topic, unfinished.from(), count),
-          "Finish it first, by growing to " + count + ".");
+  private List<Reader> check(GrowingTopic topic, PlanDraft plan) {
+    GrowthRecord growth = topic.whole();
+    checkCompaction(topic.name());
+    if (topic.count() < growth.to()) {
+      TopicChecks.requireClustersConsent(kafka, topic.name(), growth.to());
     }
-    GrowthRecord hold = hold(unfinished.from());
-    PlanDraft plan = new PlanDraft(summary("Finish growing", hold));
-    plan.finding("An earlier run added the partitions, and stopped before it recorded the cut.");
-    return end(new TopicSteps(plan, hold).seed(readers(plan)), hold, checkCompaction());
-  }
-
-  private PlanDraft end(TopicSteps steps, GrowthRecord hold, boolean compacted) {
-    return compacted
-        ? steps.moveValuesAndCut(
-            StateMover.checkValues(kafka, topic, hold.from(), Homes.placement(hold)))
-        : steps.waitAndCut(
-            request.producerWait(),
-            (k, listener) -> ProducerWait.run(k, hold, request.producerWait(), listener));
-  }
-
-  private GrowthRecord hold(int from) {
-    return GrowthRecord.hold(
-        topic,
-        description.topicId().toString(),
-        request.base().toString(),
-        from,
-        request.partitions());
-  }
-
-  private String summary(String verb, GrowthRecord growth) {
-    return String.format(
-        Locale.ROOT,
-        "%s topic '%s' from %d to %d partitions, with base %s. About %.1f%% of its keys move.",
-        verb,
-        topic,
-        growth.from(),
-        growth.to(),
-        request.base(),
-        100.0 * (growth.to() - growth.from()) / growth.to());
-  }
-
-  private void requirePossibleCounts() {
-    if (request.partitions() < count) {
-      throw new Refusal(
-          RefusalCode.IMPOSSIBLE_COUNT,
-          "Topic '%s' has %d partitions, and Kafka cannot remove any.".formatted(topic, count),
-          "Ask for more than " + count + " in all.");
+    if (growth.from() < topic.count()) {
+      plan.finding(describeExisting(topic));
     }
-    if (request.partitions() > SlotRing.MAX_SLOTS) {
-      throw new Refusal(
-          RefusalCode.IMPOSSIBLE_COUNT,
-          "Keystay places keys in at most " + SlotRing.MAX_SLOTS + " partitions.",
-          "Ask for fewer.");
+    if (topic.stage() == Stage.FRESH) {
+      checkPlacement(topic, plan);
     }
-    if (request.base().partitions() > count) {
-      throw new Refusal(
-          RefusalCode.WRONG_BASE,
-          "Topic '%s' has %d partitions, so its base cannot be %s."
-              .formatted(topic, count, request.base()),
-          "Give the base that its producers have in keystay.base.partitions.",
-          GrowthOption.BASE);
+    List<Reader> readers = Readers.of(kafka, topic.name());
+    String prefix = request.topics().size() > 1 ? "On '" + topic.name() + "': " : "";
+    readers.forEach(reader -> plan.finding(prefix + reader.describe()));
+    if (readers.isEmpty()) {
+      plan.finding(prefix + "No consumer group reads the topic.");
+    }
+    if (topic.stage() == Stage.FRESH) {
+      new Dependents(kafka, topic.name(), readers).requireNone();
+      checkGroups(growth, readers);
+    }
+    return readers;
+  }
+
+  private void checkGroups(GrowthRecord growth, List<Reader> readers) {
+    boolean cutover = !request.allowsUncoordinated() && !request.movesValues();
+    // A cutover waits for a group without a gate, if it can see that group.
+    TopicChecks.requireGates(
+        readers.stream().filter(reader -> !cutover || reader.gating() == Gating.HIDDEN).toList(),
+        request.ungatedGroups());
+    List<Reader> followers =
+        readers.stream()
+            .filter(reader -> !request.ungatedGroups().contains(reader.group()))
+            .toList();
+    GroupChecks.requireCommitting(kafka, growth, followers, request.producerWait());
+    if (request.allowsUncoordinated() && !followers.isEmpty()) {
+      GroupChecks.requireRetention(kafka, growth, request.producerWait());
     }
   }
 
-  private boolean checkCompaction() {
-    boolean compacted = TopicChecks.checkCompaction(kafka, topic, request.movesValues());
-    if (compacted) {
+  private String describeExisting(GrowingTopic topic) {
+    int from = topic.whole().from();
+    long records = recordsFrom(topic.name(), from, topic.count());
+    String added =
+        "'%s' has %d partitions already, from an earlier run or because someone added them by hand."
+            .formatted(topic.name(), topic.count());
+    if (topic.stage() == Stage.FOLLOWED) {
+      return added + " Its producers use them, and no cut is recorded yet.";
+    }
+    return records == 0
+        ? added + " The new ones are unused."
+        : added
+            + String.format(
+                Locale.ROOT,
+                " A producer that is not coordinated has written %,d records to the new ones, and those may be read out of order.",
+                records);
+  }
+
+  private long recordsFrom(String topic, int firstPartition, int count) {
+    return firstPartition >= count
+        ? 0
+        : kafka
+            .topics()
+            .endOffsets(Topics.partitions(topic, count).subList(firstPartition, count))
+            .values()
+            .stream()
+            .mapToLong(end -> end)
+            .sum();
+  }
+
+  private void checkCompaction(String topic) {
+    if (TopicChecks.checkCompaction(kafka, topic, request.movesValues())) {
       TopicChecks.requireWritable(kafka, topic);
     } else if (request.movesValues()) {
       throw new Refusal(
@@ -171,11 +234,10 @@ public final class TopicPlanner {
           "Grow it without moving values; its producers can keep running.",
           GrowthOption.MOVE_VALUES);
     }
-    return compacted;
   }
 
-  private void checkPlacement(PlanDraft plan) {
-    var check = PlacementCheck.run(clientConfig, topic, Placement.of(request.base(), count));
+  private void checkPlacement(GrowingTopic topic, PlanDraft plan) {
+    PlacementCheck check = placementCheck(topic);
     if (!check.follows()) {
       throw new Refusal(
           RefusalCode.WRONG_BASE,
@@ -185,20 +247,17 @@ public final class TopicPlanner {
     }
     plan.finding(
         check.checked() == 0
-            ? "The topic holds no keyed record, so nothing confirms its base."
+            ? "'" + topic.name() + "' holds no keyed record to check its base against."
             : String.format(
                 Locale.ROOT,
-                "The %,d keyed records that were sampled follow base %s.",
+                "The %,d keyed records that were sampled from '%s' follow base %s.",
                 check.checked(),
-                request.base()));
+                topic.name(),
+                topic.base()));
   }
 
-  private List<Reader> readers(PlanDraft plan) {
-    List<Reader> readers = Readers.of(kafka, topic);
-    readers.forEach(reader -> plan.finding(reader.describe()));
-    if (readers.isEmpty()) {
-      plan.finding("No consumer group reads the topic.");
-    }
-    return readers;
+  private PlacementCheck placementCheck(GrowingTopic topic) {
+    return PlacementCheck.run(
+        clientConfig, topic.name(), Placement.of(topic.base(), topic.count()));
   }
 }

@@ -12,6 +12,7 @@ import io.keystay.kafka.internal.text.Printable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,8 +49,26 @@ public final class Readers {
     }
   }
 
-  /** A group that reads the topic, and the partitions of any topic in which it has a commit. */
-  public record Reader(String group, Gating gating, Set<TopicPartition> committed) {
+  /**
+   * A group that reads the topic.
+   *
+   * @param committed the partitions of any topic in which it has a commit
+   * @param assigned those that its members have, if it has members that can be described
+   */
+  public record Reader(
+      String group,
+      Gating gating,
+      Set<TopicPartition> committed,
+      Optional<Set<TopicPartition>> assigned) {
+    public Reader(String group, Gating gating, Set<TopicPartition> committed) {
+      this(group, gating, committed, Optional.empty());
+    }
+
+    /** Returns whether it has members, and they have yet to take up one of the partitions. */
+    public boolean lacksAnyOf(Collection<TopicPartition> partitions) {
+      return assigned.filter(owned -> !owned.containsAll(partitions)).isPresent();
+    }
+
     public String describe() {
       return "Group '" + Printable.text(group) + "' " + gating.phrase + ".";
     }
@@ -83,14 +102,20 @@ public final class Readers {
         Collection<MemberDescription> members =
             description == null ? List.of() : await(description).members();
         Set<TopicPartition> committed = await(commits.partitionsToOffsetAndMetadata(id)).keySet();
-        if (covers(committed, topic)
-            || members.stream().anyMatch(m -> covers(m.assignment().topicPartitions(), topic))) {
+        Set<TopicPartition> assigned = new HashSet<>();
+        members.forEach(member -> assigned.addAll(member.assignment().topicPartitions()));
+        if (covers(committed, topic) || covers(assigned, topic)) {
           var read = committed.stream().filter(p -> p.topic().equals(topic)).toList();
           Gating gating =
               isStreams(group) && hasMembers(group)
                   ? Gating.STREAMS
                   : gating(kafka, id, members, read);
-          readers.add(new Reader(id, gating, committed));
+          readers.add(
+              new Reader(
+                  id,
+                  gating,
+                  committed,
+                  members.isEmpty() ? Optional.empty() : Optional.of(assigned)));
         }
       } catch (GroupIdNotFoundException deletedMeanwhile) {
         // It reads nothing any more.

@@ -12,19 +12,26 @@ import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.ControlWriter;
 import io.keystay.kafka.internal.control.TopicHistory;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicExistsException;
 
 /** What must hold before a user's topic grows, on its own or as an application's input. */
 public final class TopicChecks {
@@ -79,7 +86,7 @@ public final class TopicChecks {
     }
   }
 
-  /** Finds out, without writing, whether rows of the topic may be moved. */
+  /** Finds out, without writing, whether the topic may be written to. */
   public static void requireWritable(Connection kafka, String topic) {
     var options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
     var answer = kafka.admin().describeTopics(List.of(topic), options).allTopicNames();
@@ -89,8 +96,34 @@ public final class TopicChecks {
         throw new Refusal(
             RefusalCode.NOT_PERMITTED,
             "You may not write to '" + topic + "'.",
-            "Moving its rows needs the permission Write.");
+            "The growth needs the permission Write on it.");
       }
+    }
+  }
+
+  /** Finds out, without writing, whether a growth could be recorded. */
+  public static void requireControlTopicWritable(Connection kafka) {
+    if (kafka.topics().describe(ControlTopic.NAME).isPresent()) {
+      requireWritable(kafka, ControlTopic.NAME);
+      ControlWriter.requireCompacted(kafka);
+      return;
+    }
+    try {
+      var topic = new NewTopic(ControlTopic.NAME, 1, (short) 1);
+      await(
+          kafka
+              .admin()
+              .createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true))
+              .all());
+    } catch (AuthorizationException e) {
+      throw new Refusal(
+          RefusalCode.NOT_PERMITTED,
+          "You may not create '" + ControlTopic.NAME + "'.",
+          "The first growth on a cluster needs the permission Create on it.");
+    } catch (TopicExistsException
+        | PolicyViolationException
+        | InvalidReplicationFactorException settledByTheRealRequest) {
+      // That asks for as many replicas as fit.
     }
   }
 
