@@ -14,9 +14,12 @@
 
   <properties>
     <module.name>io.keystay.flink</module.name>
-    <second.flink.version>2.3.0</second.flink.version>
-    <!-- A JUnit tag expression; '!soak' runs all that the first version runs. -->
-    <second.flink.tests>both-versions</second.flink.tests>
+    <!-- The tests to run on other releases of Flink, as a JUnit tag expression. -->
+    <other.flink.tests>core</other.flink.tests>
+    <!-- What another release replaces on the class path. -->
+    <flink.artifacts>org.apache.flink:*,com.ververica:*,com.esotericsoftware:*,com.twitter:*</flink.artifacts>
+    <!-- Flink's own scripts open these packages too. -->
+    <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
   </properties>
 
   <dependencies>
@@ -53,6 +56,30 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner_2.12</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-cep</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-state-processor-api</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
@@ -61,38 +88,135 @@
 
   <build>
     <plugins>
+      <!-- The one jar for a cluster's lib folder. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>lib</shadedClassifierName>
+              <!-- A job may bring other releases of these. -->
+              <relocations>
+                <relocation>
+                  <pattern>io.keystay.ring</pattern>
+                  <shadedPattern>io.keystay.flink.shaded.ring</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.dynatrace.hash4j</pattern>
+                  <shadedPattern>io.keystay.flink.shaded.hash4j</shadedPattern>
+                </relocation>
+              </relocations>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/module-info.class</exclude>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/versions/**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The jar is built once, and these run it on the oldest and the newest Flink. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <lib.jar>${project.build.directory}/${project.build.finalName}-lib.jar</lib.jar>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
-          <!-- Runs the jar that was built for one Flink on the other. -->
           <execution>
-            <id>second-flink</id>
+            <id>flink-1.20</id>
             <goals>
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
             <configuration>
-              <groups>${second.flink.tests}</groups>
-              <includes>
-                <include>**/*Test.java</include>
-                <include>**/*IT.java</include>
-              </includes>
-              <reportsDirectory>${project.build.directory}/second-flink-reports</reportsDirectory>
-              <summaryFile>${project.build.directory}/second-flink-reports/summary.xml</summaryFile>
+              <groups>${other.flink.tests}</groups>
+              <includes>**/*Test.java, **/*IT.java</includes>
+              <reportsDirectory>${project.build.directory}/flink-1.20-reports</reportsDirectory>
+              <summaryFile>${project.build.directory}/flink-1.20-reports/summary.xml</summaryFile>
               <systemPropertyVariables>
-                <tested.flink.version>${second.flink.version}</tested.flink.version>
+                <tested.flink.version>1.20.3</tested.flink.version>
               </systemPropertyVariables>
-              <classpathDependencyExcludes>org.apache.flink:*</classpathDependencyExcludes>
+              <classpathDependencyExcludes>${flink.artifacts}</classpathDependencyExcludes>
               <additionalClasspathDependencies>
                 <dependency>
                   <groupId>org.apache.flink</groupId>
                   <artifactId>flink-clients</artifactId>
-                  <version>${second.flink.version}</version>
+                  <version>1.20.3</version>
                 </dependency>
                 <dependency>
                   <groupId>org.apache.flink</groupId>
                   <artifactId>flink-statebackend-rocksdb</artifactId>
-                  <version>${second.flink.version}</version>
+                  <version>1.20.3</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-table-api-java-bridge</artifactId>
+                  <version>1.20.3</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-table-planner_2.12</artifactId>
+                  <version>1.20.3</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-state-processor-api</artifactId>
+                  <version>1.20.3</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+          <execution>
+            <id>flink-2.3</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <groups>${other.flink.tests}</groups>
+              <includes>**/*Test.java, **/*IT.java</includes>
+              <reportsDirectory>${project.build.directory}/flink-2.3-reports</reportsDirectory>
+              <summaryFile>${project.build.directory}/flink-2.3-reports/summary.xml</summaryFile>
+              <systemPropertyVariables>
+                <tested.flink.version>2.3.0</tested.flink.version>
+              </systemPropertyVariables>
+              <classpathDependencyExcludes>${flink.artifacts}</classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-clients</artifactId>
+                  <version>2.3.0</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-statebackend-rocksdb</artifactId>
+                  <version>2.3.0</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-table-api-java-bridge</artifactId>
+                  <version>2.3.0</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-table-planner_2.12</artifactId>
+                  <version>2.3.0</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-state-processor-api</artifactId>
+                  <version>2.3.0</version>
                 </dependency>
               </additionalClasspathDependencies>
             </configuration>
@@ -106,8 +230,105 @@
     <profile>
       <id>soak</id>
       <properties>
-        <second.flink.tests>soak</second.flink.tests>
+        <other.flink.tests>soak</other.flink.tests>
       </properties>
+    </profile>
+
+    <!-- Runs all tests on every supported release. -->
+    <profile>
+      <id>all-flinks</id>
+      <properties>
+        <other.flink.tests>!soak</other.flink.tests>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>flink-2.0</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <groups>${other.flink.tests}</groups>
+                  <includes>**/*Test.java, **/*IT.java</includes>
+                  <excludes>**/StateProcessorIT.java</excludes>
+                  <reportsDirectory>${project.build.directory}/flink-2.0-reports</reportsDirectory>
+                  <summaryFile>${project.build.directory}/flink-2.0-reports/summary.xml</summaryFile>
+                  <systemPropertyVariables>
+                    <tested.flink.version>2.0.2</tested.flink.version>
+                  </systemPropertyVariables>
+                  <classpathDependencyExcludes>${flink.artifacts}</classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-clients</artifactId>
+                      <version>2.0.2</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-statebackend-rocksdb</artifactId>
+                      <version>2.0.2</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-table-api-java-bridge</artifactId>
+                      <version>2.0.2</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-table-planner_2.12</artifactId>
+                      <version>2.0.2</version>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                </configuration>
+              </execution>
+              <execution>
+                <id>flink-2.1</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <groups>${other.flink.tests}</groups>
+                  <includes>**/*Test.java, **/*IT.java</includes>
+                  <excludes>**/StateProcessorIT.java</excludes>
+                  <reportsDirectory>${project.build.directory}/flink-2.1-reports</reportsDirectory>
+                  <summaryFile>${project.build.directory}/flink-2.1-reports/summary.xml</summaryFile>
+                  <systemPropertyVariables>
+                    <tested.flink.version>2.1.1</tested.flink.version>
+                  </systemPropertyVariables>
+                  <classpathDependencyExcludes>${flink.artifacts}</classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-clients</artifactId>
+                      <version>2.1.1</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-statebackend-rocksdb</artifactId>
+                      <version>2.1.1</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-table-api-java-bridge</artifactId>
+                      <version>2.1.1</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-table-planner_2.12</artifactId>
+                      <version>2.1.1</version>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -56,7 +56,7 @@ public final class Keystay {
           .getOptional(STATE_BACKEND)
           .ifPresent(type -> settings.set(KeystayBackendFactory.STATE_BACKEND, type));
     }
-    KeystayBackendFactory.check(settings);
+    Settings.check(settings);
 
     settings
         .getOptional(KeystayBackendFactory.STATE_BACKEND)
@@ -73,7 +73,8 @@ public final class Keystay {
   }
 
   /**
-   * Takes the place of {@code stream.keyBy(selector)}.
+   * Takes the place of {@code stream.keyBy(selector)}. Keystay's backend serves a plain {@code
+   * keyBy} too, but this one also while checkpoints are unaligned.
    *
    * @throws org.apache.flink.api.common.InvalidProgramException if the key's hash would differ
    *     between JVMs, as that of an enum or an array does

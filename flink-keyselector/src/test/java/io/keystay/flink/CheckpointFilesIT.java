@@ -69,7 +69,7 @@ class CheckpointFilesIT {
     }
   }
 
-  @Tag("both-versions")
+  @Tag("core")
   @Test
   void checkpoint_claimedByANewJob_isReusedAndThenDeleted() throws Exception {
     try (var job = job(cluster, Backend.ROCKSDB_INCREMENTAL).set(retention("RETAIN")).start(2)) {
@@ -84,7 +84,7 @@ class CheckpointFilesIT {
   }
 
   /** The new job's checkpoint would otherwise name the savepoint's files by relative paths. */
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @ValueSource(ints = {2, 1})
   void nativeSavepoint_claimedByANewJob_isDeletedAndItsSuccessorRestores(int parallelism)

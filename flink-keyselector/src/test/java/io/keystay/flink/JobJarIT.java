@@ -1,12 +1,15 @@
 package io.keystay.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
+import io.keystay.flink.job.RunningFlink;
 import io.keystay.ring.SlotRing;
 import io.keystay.testkit.flink.FlinkCluster;
+import io.keystay.testkit.flink.FlinkJob;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -17,7 +20,9 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.flink.util.function.FunctionUtils;
 import org.junit.jupiter.api.Tag;
@@ -26,19 +31,17 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A cluster needs nothing of Keystay's: it all comes with the job, through the blob server. */
+/** Keystay may come with the job, through the blob server, or lie in the cluster's lib folder. */
 class JobJarIT {
   @TempDir Path directory;
 
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @EnumSource(names = {"HEAP", "ROCKSDB_INCREMENTAL"})
   void rescale_onAClusterWithoutKeystay_isExact(Backend backend) throws Exception {
-    List<Path> ofJob =
-        Stream.of(Keystay.class, SlotRing.class, Hashing.class, JobJarIT.class)
-            .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
-            .map(FunctionUtils.uncheckedFunction(url -> Path.of(url.toURI())))
-            .toList();
+    // The older RocksDB crashes a JVM in which two class loaders have used it.
+    assumeTrue(backend == Backend.HEAP || RunningFlink.isAtLeast("2.0"));
+    List<Path> ofJob = homesOf(Keystay.class, SlotRing.class, Hashing.class, JobJarIT.class);
     // A job on the heap must not need RocksDB's classes either.
     List<Path> ofCluster =
         classPath()
@@ -61,11 +64,37 @@ class JobJarIT {
     }
   }
 
+  /** As in the SQL client, the job is text and brings no jar. */
+  @Test
+  void rescale_sqlOnAClusterWithTheLibJar_keepsItsState() throws Exception {
+    String lib = System.getProperty("lib.jar");
+    assumeTrue(lib != null, "The jar is built by mvn verify");
+    List<Path> replaced = homesOf(Keystay.class, SlotRing.class, Hashing.class);
+    String ofCluster =
+        Stream.concat(classPath().filter(e -> !replaced.contains(e)), Stream.of(lib))
+            .map(Object::toString)
+            .collect(Collectors.joining(File.pathSeparator));
+
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    Process process =
+        new ProcessBuilder(java, "-XX:TieredStopAtLevel=1", "-cp", ofCluster, SqlDriver.class.getName())
+            .redirectErrorStream(true)
+            .start();
+    assertThat(process.inputReader().lines().toList()).contains("gained " + 128 / 3);
+  }
+
   @Test
   void classPath_hasNoKafka() {
     assertThat(classPath())
         .isNotEmpty()
         .noneMatch(e -> e.getFileName().toString().contains("kafka"));
+  }
+
+  private static List<Path> homesOf(Class<?>... types) {
+    return Stream.of(types)
+        .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
+        .map(FunctionUtils.uncheckedFunction(url -> Path.of(url.toURI())))
+        .toList();
   }
 
   private static Stream<Path> classPath() {
@@ -86,6 +115,34 @@ class JobJarIT {
     return jar;
   }
 
+  /** Names Keystay only in the configuration of the cluster. */
+  static final class SqlDriver {
+    private SqlDriver() {}
+
+    public static void main(String[] unused) {
+      try (var cluster =
+          FlinkCluster.start(3, "state.backend.type=io.keystay.flink.KeystayBackendFactory")) {
+        var env =
+            StreamExecutionEnvironment.getExecutionEnvironment(
+                cluster.jobConfig("parallelism.default=2"));
+        var sql = StreamTableEnvironment.create(env);
+        sql.executeSql("CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen')");
+        sql.executeSql("CREATE TABLE counts (n INT, c BIGINT) WITH ('connector' = 'blackhole')");
+        sql.createStatementSet()
+            .addInsertSql("INSERT INTO counts SELECT n, COUNT(*) FROM numbers GROUP BY n")
+            .attachAsDataStream();
+        try (FlinkJob job = cluster.submit(env)) {
+          job.checkpoint();
+          job.rescale(3);
+          System.out.println("gained " + job.total("keyGroupsGained"));
+        }
+      } catch (Exception | AssertionError e) {
+        System.out.println(ExceptionUtils.stringifyException(e));
+      }
+      System.exit(0);
+    }
+  }
+
   /** Runs in the client's class loader, which the cluster's cannot see. */
   public record Driver(String backend, List<Path> jars) implements Callable<Long> {
     @Override
@@ -96,8 +153,8 @@ class JobJarIT {
         try (var context = TemporaryClassLoaderContext.of(getClass().getClassLoader())) {
           graph = job.graph(2);
         }
-        jars.forEach(jar -> graph.addJar(new org.apache.flink.core.fs.Path(jar.toUri())));
-        long gained = job.start(graph).rescale(3).flink().total("keyGroupsGained");
+        job.start(graph, jars.toArray(Path[]::new));
+        long gained = job.rescale(3).flink().total("keyGroupsGained");
         job.finish().assertExact();
         return gained;
       }

@@ -3,7 +3,6 @@ package io.keystay.flink;
 import static io.keystay.testkit.flink.FlinkCluster.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.Map;
@@ -14,6 +13,8 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
+import org.apache.flink.runtime.jobgraph.JobEdge;
+import org.apache.flink.runtime.jobgraph.JobVertex;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What is set and refused while a job is still being built. */
-@Tag("both-versions")
+@Tag("core")
 class KeystayTest {
   public record Timeout(String name, TimeUnit unit) {}
 
@@ -100,10 +101,16 @@ class KeystayTest {
         .withMessageContaining("Call Keystay.configure(config)");
   }
 
+  /** The Kubernetes autoscaler reads this name, and then picks divisors of the key groups. */
   @Test
-  void enableAsyncState_isRefused() {
-    assertThatThrownBy(Keystay.keyBy(numbers(config()), n -> n)::enableAsyncState)
-        .hasMessageContaining("Remove enableAsyncState()");
+  void keyBy_inTheJobGraph_isAHashEdge() {
+    DataStream<Long> numbers = numbers(config());
+    Keystay.keyBy(numbers, n -> n).filter(n -> true);
+
+    assertThat(numbers.getExecutionEnvironment().getStreamGraph().getJobGraph().getVertices())
+        .flatMap(JobVertex::getInputs)
+        .map(JobEdge::getShipStrategyName)
+        .containsExactly("HASH");
   }
 
   static Stream<TypeInformation<?>> keysHashedByIdentity() {

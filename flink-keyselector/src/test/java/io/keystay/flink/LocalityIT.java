@@ -44,7 +44,7 @@ class LocalityIT {
     }
   }
 
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @EnumSource(names = {"HEAP", "ROCKSDB_INCREMENTAL"})
   void rescale_fourToFive_fetchesAQuarterOfStockAtMost(Backend backend) throws Exception {
@@ -60,6 +60,18 @@ class LocalityIT {
       assertThat(job.flink().total("bytesReadLocally")).isGreaterThan(2 * bytes);
       assertThat(job.flink().metrics("keyGroupsKept")).containsOnly(0, 25, 26).hasSize(5);
       assertThat(job.flink().metrics("keyGroupsGained")).containsExactlyInAnyOrder(0, 0, 0, 0, 25);
+      job.finish().assertExact();
+    }
+  }
+
+  @Test
+  void rescale_ofAnotherVertex_readsNoState() throws Exception {
+    try (var job = new CheckedJob(cluster, ROCKSDB_INCREMENTAL).withRelay("relay", 2).start(2)) {
+      job.step(() -> job.flink().requestParallelism("relay", 3));
+
+      assertThat(job.flink().total("keyGroupsKept")).isEqualTo(128);
+      assertThat(job.flink().metrics("bytesVerified")).containsExactly(0L, 0L);
+      assertThat(job.flink().metrics("bytesReadRemotely")).containsExactly(0L, 0L);
       job.finish().assertExact();
     }
   }

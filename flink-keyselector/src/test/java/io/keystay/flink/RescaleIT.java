@@ -40,7 +40,6 @@ class RescaleIT {
   }
 
   /** Groups leave and come back, so old data would return if it were not deleted. */
-  @Tag("both-versions")
   @ParameterizedTest
   @EnumSource
   void rescale_upDownAndInPlace_isExact(Backend backend) throws Exception {
@@ -50,7 +49,7 @@ class RescaleIT {
     }
   }
 
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @EnumSource(names = {"HEAP", "ROCKSDB_INCREMENTAL"})
   void rescale_everyKindOfOperator_isExact(Backend backend) throws Exception {

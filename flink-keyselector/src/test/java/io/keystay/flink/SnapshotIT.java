@@ -10,6 +10,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
+import io.keystay.flink.job.CheckedJob.Mode;
 import io.keystay.flink.job.Metadata;
 import io.keystay.flink.job.SharedCluster;
 import io.keystay.flink.job.Snapshot;
@@ -72,12 +73,13 @@ class SnapshotIT {
     }
   }
 
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @EnumSource(names = {"HEAP", "ROCKSDB_INCREMENTAL"})
   void restore_intoKeystayAndBackToStockFlink_isExact(Backend backend) throws Exception {
     try (var job = new CheckedJob(cluster, backend).keystay(false).start(3)) {
-      job.keystay(true).resubmit(CHECKPOINT, 2).rescale(3).resubmit(NATIVE, 3);
+      job.mode(Mode.SETTINGS_ALONE).resubmit(CHECKPOINT, 2).rescale(3);
+      job.keystay(true).resubmit(NATIVE, 3);
       job.keystay(false).resubmit(CANONICAL, 2).finish().assertExact();
     }
   }
@@ -129,7 +131,7 @@ class SnapshotIT {
   }
 
   /** Any other way back must fail, and never run on with state that is cut short. */
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @CsvSource({
     "HEAP, CHECKPOINT, 2, Unexpected state handle type",

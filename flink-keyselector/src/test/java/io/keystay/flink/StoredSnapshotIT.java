@@ -1,11 +1,14 @@
 package io.keystay.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
+import io.keystay.flink.job.RunningFlink;
 import io.keystay.flink.job.SharedCluster;
 import io.keystay.testkit.flink.FlinkCluster;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -19,7 +22,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Native savepoints from earlier releases, which every later one must restore. */
+/**
+ * Native savepoints from earlier releases of Keystay and of Flink, which every later one must
+ * restore.
+ */
 @ExtendWith(SharedCluster.class)
 class StoredSnapshotIT {
   private static final Path FIXTURES = Path.of("src/test/snapshots");
@@ -33,19 +39,33 @@ class StoredSnapshotIT {
     this.cluster = cluster;
   }
 
-  @Tag("both-versions")
+  @Tag("core")
   @ParameterizedTest
   @CsvSource({
     "0.1.0, HEAP, 3",
     "0.1.0, HEAP, 2",
     "0.1.0, ROCKSDB_INCREMENTAL, 3",
-    "0.1.0, ROCKSDB_INCREMENTAL, 2"
+    "0.1.0, ROCKSDB_INCREMENTAL, 2",
+    "flink-1.20, HEAP, 3",
+    "flink-1.20, ROCKSDB_INCREMENTAL, 3",
+    "flink-1.20, ROCKSDB_INCREMENTAL, 2"
   })
   void restore_savepointOfARelease_isExact(String release, Backend backend, int parallelism)
       throws Exception {
-    var savepoint = FileUtils.expandDirectory(flink(fixture(release, backend)), flink(directory));
+    var savepoint = unpack(release, backend);
     try (var job = job(backend).restore(savepoint.toString(), ROUNDS, parallelism).feed()) {
       assertThat(job.restores()).isOne();
+      job.finish().assertExact();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HEAP", "ROCKSDB_INCREMENTAL"})
+  void export_savepointOfARelease_isExactInStockFlink(Backend backend) throws Exception {
+    var savepoint = unpack("0.1.0", backend);
+    String exported = directory.resolve("exported").toString();
+    ExportSavepoint.main(new String[] {savepoint.toString(), exported});
+    try (var job = job(backend).keystay(false).restore(exported, ROUNDS, 3).feed()) {
       job.finish().assertExact();
     }
   }
@@ -61,6 +81,12 @@ class StoredSnapshotIT {
       String savepoint = job.flink().savepoint(SavepointFormatType.NATIVE);
       FileUtils.compressDirectory(flink(Path.of(URI.create(savepoint).getPath())), flink(fixture));
     }
+  }
+
+  /** Flink does not read the metadata of its later releases, and 0.1.0 ran on 2.2. */
+  private org.apache.flink.core.fs.Path unpack(String release, Backend backend) throws IOException {
+    assumeTrue(release.equals("flink-1.20") || RunningFlink.isAtLeast("2.2"));
+    return FileUtils.expandDirectory(flink(fixture(release, backend)), flink(directory));
   }
 
   private CheckedJob job(Backend backend) throws Exception {

@@ -1,57 +1,69 @@
 package io.keystay.flink.internal;
 
-import static org.apache.flink.configuration.StateBackendOptions.STATE_BACKEND;
-
 import io.keystay.flink.internal.assignment.Agreement;
+import io.keystay.flink.internal.compat.FlinkVersion;
 import io.keystay.flink.internal.compat.TaskInternals;
-import io.keystay.flink.internal.edge.KeystayKeyedStream;
-import io.keystay.flink.internal.edge.OwnerPartitioner;
+import io.keystay.flink.internal.edge.KeyedEdges;
 import io.keystay.flink.internal.edge.TaskLayout;
 import io.keystay.flink.internal.restore.Restore;
+import io.keystay.flink.internal.restore.WrappedBackend;
 import io.keystay.flink.internal.rocksdb.RocksDbLoader;
 import io.keystay.flink.internal.snapshot.Envelope;
 import java.io.IOException;
-import java.util.BitSet;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.StateBackendOptions;
+import org.apache.flink.configuration.StateChangelogOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.execution.Environment;
-import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.state.AsyncKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
 import org.apache.flink.runtime.state.OperatorStateBackend;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateBackend.KeyedStateBackendParameters;
 import org.apache.flink.runtime.state.StateBackendLoader;
-import org.apache.flink.runtime.state.v2.adaptor.AsyncKeyedStateBackendAdaptor;
 import org.apache.flink.util.DynamicCodeLoadingException;
+import org.jspecify.annotations.Nullable;
 
-/** Takes over the keyed state of operators behind a Keystay edge, and passes all else through. */
+/**
+ * Takes over the keyed state of the operators behind keyed edges, and passes all else through.
+ *
+ * <p>Each task has an instance of its own, and asks it for a backend for every operator before any
+ * record moves. The first such call is Keystay's way into the task.
+ */
 public final class KeystayStateBackend implements StateBackend {
-  private static final long serialVersionUID = 1L;
+  private static final long serialVersionUID = 2L;
 
+  private final StateBackend stock;
+  private final StateBackend loadable;
   private final boolean rocksDb;
   private final boolean chosen;
-  private final StateBackend stock;
-  private final StateBackend inner;
+  private final boolean plainToo;
+  private final boolean changelog;
+  private final @Nullable String obstacle;
 
-  /**
-   * Wraps a stock backend.
-   *
-   * @param type {@code hashmap} or {@code rocksdb}
-   * @param chosen whether the user named the type, or it is only the default
-   */
-  public KeystayStateBackend(
-      String type, boolean chosen, ReadableConfig config, ClassLoader classLoader)
-      throws IOException {
-    this.rocksDb = type.equals(StateBackendLoader.ROCKSDB_STATE_BACKEND_NAME);
-    this.chosen = chosen;
-    Configuration settings = Configuration.fromMap(config.toMap()).set(STATE_BACKEND, type);
+  private transient @Nullable TaskLayout layout;
+  private transient @Nullable Restore restore;
+
+  /** Wraps the stock backend that the configuration names. */
+  public KeystayStateBackend(ReadableConfig config, ClassLoader classLoader) throws IOException {
+    FlinkVersion.check();
+    String type = config.get(Settings.STATE_BACKEND);
+    if (isKeystay(type)) {
+      throw new IllegalConfigurationException("Set keystay.state.backend to hashmap or rocksdb.");
+    }
+    this.rocksDb = Settings.isRocksDb(config);
+    this.chosen = config.getOptional(Settings.STATE_BACKEND).isPresent();
+    this.plainToo = config.get(Settings.KEYED_EDGES) == Settings.Edges.ALL;
+    this.changelog = config.get(StateChangelogOptions.ENABLE_STATE_CHANGE_LOG);
+    this.obstacle = Settings.obstacleIn(config).orElse(null);
+    Configuration settings =
+        Configuration.fromMap(config.toMap()).set(StateBackendOptions.STATE_BACKEND, type);
     this.stock = load(settings, classLoader);
     // That mode needs databases of disjoint ranges, and Keystay hands over equal ones.
     settings.setString("state.backend.rocksdb.use-ingest-db-restore-mode", "false");
-    this.inner = load(settings, classLoader);
+    this.loadable = load(settings, classLoader);
   }
 
   private static StateBackend load(Configuration settings, ClassLoader classLoader)
@@ -59,58 +71,53 @@ public final class KeystayStateBackend implements StateBackend {
     try {
       return StateBackendLoader.loadStateBackendFromConfig(settings, classLoader, null);
     } catch (DynamicCodeLoadingException e) {
-      throw new IOException("Could not load the state backend " + settings.get(STATE_BACKEND), e);
+      throw new IOException(
+          "Could not load the state backend " + settings.get(Settings.STATE_BACKEND), e);
     }
   }
 
   @Override
   public <K> CheckpointableKeyedStateBackend<K> createKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
-    requireClustersBackendKept(parameters.getEnv());
-    var layout = new TaskLayout(parameters.getEnv());
-    if (!layout.hasKeystayInput()) {
-      if (parameters.getStateHandles().stream().anyMatch(Envelope::isEnvelope)) {
-        throw new IllegalStateException(
-            "This operator has a plain keyBy, but Keystay wrote its snapshot. Take a canonical"
-                + " savepoint of the Keystay job and restore that at another parallelism.");
-      }
-      return stock.createKeyedStateBackend(parameters);
+    enter(parameters.getEnv());
+    if (changelog && parameters.getStateHandles().stream().anyMatch(Envelope::isEnvelope)) {
+      throw new IllegalStateException(
+          "The state changelog cannot build on a snapshot that Keystay wrote. Restore a canonical"
+              + " savepoint, or what io.keystay.flink.ExportSavepoint makes of this snapshot.");
     }
-    requireSupportedOperator(layout, parameters);
-    return new Restore<>(inner, rocksDb ? RocksDbLoader::load : null, parameters, layout).run();
+    if (layout != null) {
+      requireClustersBackendKept(parameters.getEnv());
+      if (restore != null && layout.isHead(parameters.getOperatorIdentifier())) {
+        return restore.load(wrapped(), parameters);
+      }
+    }
+    return loadRange(parameters);
   }
 
-  /** Flink calls this for every operator, which makes it the hook for tasks without keyed state. */
+  /** Returns a stock backend for the given range of key groups, with no regard to the task. */
+  public <K> CheckpointableKeyedStateBackend<K> loadRange(KeyedStateBackendParameters<K> parameters)
+      throws Exception {
+    return wrapped().loadRange(parameters);
+  }
+
   @Override
   public OperatorStateBackend createOperatorStateBackend(OperatorStateBackendParameters parameters)
       throws Exception {
-    Environment task = parameters.getEnv();
-    if (task.getJobType() == JobType.STREAMING) {
-      OwnerPartitioner.connect(task);
-      var layout = new TaskLayout(task);
-      if (layout.isHead(parameters.getOperatorIdentifier())
-          && layout.hasKeystayInput()
-          && !layout.headIsKeyed()) {
-        // A sink, say. It holds no key group, but its senders still need a table.
-        new Agreement(task).claim(layout.inputs(), new BitSet(), new BitSet());
-      }
-    }
+    enter(parameters.getEnv());
     return stock.createOperatorStateBackend(parameters);
   }
 
-  /** Were this false, Flink would adapt the synchronous backend and leave no way to refuse. */
+  /** Only ForSt does, and a job on ForSt runs as stock throughout. */
   @Override
   public boolean supportsAsyncKeyedStateBackend() {
-    return true;
+    return stock.supportsAsyncKeyedStateBackend();
   }
 
   @Override
   public <K> AsyncKeyedStateBackend<K> createAsyncKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
-    if (new TaskLayout(parameters.getEnv()).hasKeystayInput()) {
-      throw new IllegalStateException(KeystayKeyedStream.NO_ASYNC_STATE);
-    }
-    return new AsyncKeyedStateBackendAdaptor<>(createKeyedStateBackend(parameters));
+    enter(parameters.getEnv());
+    return stock.createAsyncKeyedStateBackend(parameters);
   }
 
   @Override
@@ -133,12 +140,35 @@ public final class KeystayStateBackend implements StateBackend {
     return stock.supportsSavepointFormat(format);
   }
 
+  /** Connects the task's keyed edges and reports to the JobManager, if that is still to do. */
+  private void enter(Environment task) throws IOException, InterruptedException {
+    if (layout != null || !TaskInternals.isStreamingTask(task)) {
+      return;
+    }
+    var found = new TaskLayout(task);
+    KeyedEdges.connectOutputs(task, found, plainToo && !found.jobHasLoops());
+    if (found.hasForwardInput() && task.getTaskInfo().getIndexOfThisSubtask() == 0) {
+      new Agreement(task).describe(found.vertex());
+    }
+    if (found.hasKeyedInput()) {
+      restore = new Restore(task, found);
+      restore.claim(obstacle != null ? obstacle : Obstacles.of(task, found, plainToo));
+      KeyedEdges.connectInputs(task, found);
+    }
+    layout = found;
+  }
+
+  private WrappedBackend wrapped() {
+    return new WrappedBackend(stock, loadable, rocksDb ? RocksDbLoader::load : null);
+  }
+
   /** A client cannot see a session cluster's choice of backend, and must not undo it unasked. */
   private void requireClustersBackendKept(Environment task) {
-    String clusters = task.getTaskManagerInfo().getConfiguration().get(STATE_BACKEND);
+    String clusters =
+        task.getTaskManagerInfo().getConfiguration().get(StateBackendOptions.STATE_BACKEND);
     if (!chosen
         && !clusters.equalsIgnoreCase(StateBackendLoader.HASHMAP_STATE_BACKEND_NAME)
-        && !clusters.startsWith("io.keystay.")) {
+        && !isKeystay(clusters)) {
       throw new IllegalConfigurationException(
           "The cluster's state backend is '%s', but this job names none for Keystay to wrap. Set"
               + " keystay.state.backend to rocksdb or hashmap.",
@@ -146,20 +176,7 @@ public final class KeystayStateBackend implements StateBackend {
     }
   }
 
-  private static void requireSupportedOperator(
-      TaskLayout layout, KeyedStateBackendParameters<?> parameters) {
-    if (layout.hasStockInput()) {
-      throw new IllegalStateException(
-          "Keystay cannot run an operator that mixes Keystay.keyBy with other keyed inputs. Use"
-              + " Keystay.keyBy on all of them, or on none.");
-    }
-    if (!layout.isHead(parameters.getOperatorIdentifier())) {
-      throw new IllegalStateException(
-          "Keystay does not support reinterpretAsKeyedStream. Use Keystay.keyBy again.");
-    }
-    if (TaskInternals.headWritesRawKeyedState(parameters.getEnv())) {
-      throw new IllegalStateException(
-          "Keystay does not support raw keyed state. Give this operator a plain keyBy.");
-    }
+  private static boolean isKeystay(String backendType) {
+    return backendType.startsWith("io.keystay.");
   }
 }

@@ -12,13 +12,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamUtils;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -31,20 +34,23 @@ import org.apache.flink.streaming.api.graph.StreamGraph;
  */
 public final class CheckedJob implements AutoCloseable {
 
-  /** The edge on which records queue up. */
-  public enum Backlog {
-    NONE,
-    UNDER_TEST,
-    PLAIN
+  /** How the job comes by its keyed edges. */
+  public enum Mode {
+    STOCK,
+    /** A plain keyBy, on Keystay's backend. */
+    SETTINGS_ALONE,
+    KEYSTAY_KEY_BY
   }
 
   private final FlinkCluster cluster;
   private final Configuration config;
   private Script script;
-  private boolean keystay = true;
+  private Mode mode = Mode.KEYSTAY_KEY_BY;
   private boolean everyOperator;
   private boolean heavy = true;
-  private Backlog backlog = Backlog.NONE;
+  private boolean backlog;
+  private boolean reinterpreting;
+  private UnaryOperator<DataStream<Event>> relay = stream -> stream;
   private String uid = "state";
   private FlinkJob job;
 
@@ -72,7 +78,11 @@ public final class CheckedJob implements AutoCloseable {
 
   /** Chooses between Keystay and stock Flink. */
   public CheckedJob keystay(boolean on) {
-    keystay = on;
+    return mode(on ? Mode.KEYSTAY_KEY_BY : Mode.STOCK);
+  }
+
+  public CheckedJob mode(Mode chosen) {
+    mode = chosen;
     return this;
   }
 
@@ -103,10 +113,33 @@ public final class CheckedJob implements AutoCloseable {
     return this;
   }
 
-  /** Adds a slow operator, so that an unaligned checkpoint finds records in flight. */
-  public CheckedJob withBacklog(Backlog where) {
-    backlog = where;
+  /** Slows the keyed operator down, so that an unaligned checkpoint finds records in flight. */
+  public CheckedJob withBacklog() {
+    backlog = true;
     return set("execution.checkpointing.unaligned.enabled=true");
+  }
+
+  /** Lets the slow operator go at full speed. */
+  public CheckedJob hurry() throws IOException {
+    script.orderHurry();
+    return this;
+  }
+
+  public CheckedJob dawdle() throws IOException {
+    script.endHurry();
+    return this;
+  }
+
+  /** Adds a stateless vertex of this name before the keyed one, with a parallelism of its own. */
+  public CheckedJob withRelay(String name, int parallelism) {
+    relay = stream -> stream.rebalance().filter(e -> true).name(name).setParallelism(parallelism);
+    return this;
+  }
+
+  /** Keeps the state two forward edges behind the keyBy, on a stream reinterpreted as keyed. */
+  public CheckedJob reinterpreting() {
+    reinterpreting = true;
+    return this;
   }
 
   public CheckedJob withoutPayload() {
@@ -120,7 +153,7 @@ public final class CheckedJob implements AutoCloseable {
     return set("execution.state-recovery.ignore-unclaimed-state=true");
   }
 
-  /** Returns how many operators keep state behind the keyBy under test. */
+  /** Returns how many operators keep state. */
   public int keyedOperators() {
     return 1 + (everyOperator ? EveryOperator.KEYED : 0);
   }
@@ -143,8 +176,8 @@ public final class CheckedJob implements AutoCloseable {
     return start(graph(parallelism));
   }
 
-  public CheckedJob start(StreamGraph graph) throws Exception {
-    job = cluster.submit(graph);
+  public CheckedJob start(StreamGraph graph, Path... jars) throws Exception {
+    job = cluster.submit(graph, jars);
     return feed();
   }
 
@@ -212,8 +245,8 @@ public final class CheckedJob implements AutoCloseable {
 
   /** Makes a change that restarts the job from a new checkpoint. */
   public CheckedJob step(Callable<?> change) throws Exception {
-    checkpoint();
-    script.orderHurry();
+    job.checkpoint();
+    hurry().feed();
     job.awaitRestartAfter(change);
     return feed();
   }
@@ -245,24 +278,36 @@ public final class CheckedJob implements AutoCloseable {
         IntStream.range(0, script.keys()).boxed().flatMap(key -> truth(key, rounds)));
   }
 
-  @SuppressWarnings("deprecation")
   public StreamGraph graph(int parallelism) {
     Configuration settings = with(config.clone(), "parallelism.default=" + parallelism);
-    var env =
-        StreamExecutionEnvironment.getExecutionEnvironment(
-            keystay ? Keystay.configure(settings) : settings);
+    if (mode == Mode.SETTINGS_ALONE) {
+      with(
+          settings,
+          "keystay.state.backend=" + settings.getString("state.backend.type", ""),
+          "state.backend.type=io.keystay.flink.KeystayBackendFactory");
+    } else if (mode == Mode.KEYSTAY_KEY_BY) {
+      Keystay.configure(settings);
+    }
+    var env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
     Function<DataStream<Event>, KeyedStream<Event, Integer>> keyBy =
-        keystay ? stream -> Keystay.keyBy(stream, Event::key) : stream -> stream.keyBy(Event::key);
+        mode == Mode.KEYSTAY_KEY_BY
+            ? stream -> Keystay.keyBy(stream, Event::key)
+            : stream -> stream.keyBy(Event::key);
 
     DataStream<Event> events =
-        env.addSource(new Rounds(script)).setParallelism(Script.SENDERS).uid("rounds");
+        relay.apply(
+            new Rounds(script)
+                .in(env, TypeInformation.of(Event.class), Script.SENDERS)
+                .uid("rounds"));
     KeyedStream<Event, Integer> keyed = keyBy.apply(events);
-    Lines.keep("state", keyed.transform("state", Types.STRING, new EveryState(heavy)).uid(uid));
+    if (reinterpreting) {
+      DataStream<Event> forwarded = keyed.filter(e -> true).filter(e -> true).disableChaining();
+      keyed = DataStreamUtils.reinterpretAsKeyedStream(forwarded, Event::key, Types.INT);
+    }
+    var state = new EveryState(heavy, backlog ? script : null);
+    Lines.keep("state", keyed.transform("state", Types.STRING, state).uid(uid));
     if (everyOperator) {
       EveryOperator.add(events, keyed, keyBy);
-    }
-    if (backlog != Backlog.NONE) {
-      (backlog == Backlog.PLAIN ? events.keyBy(Event::key) : keyed).filter(script::dawdle);
     }
     return env.getStreamGraph();
   }

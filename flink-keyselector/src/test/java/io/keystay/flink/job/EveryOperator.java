@@ -3,13 +3,20 @@ package io.keystay.flink.job;
 import static org.apache.flink.api.common.typeinfo.Types.INT;
 import static org.apache.flink.api.common.typeinfo.Types.STRING;
 
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.functions.CoGroupFunction;
+import org.apache.flink.api.common.functions.JoinFunction;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.cep.CEP;
+import org.apache.flink.cep.PatternSelectFunction;
+import org.apache.flink.cep.pattern.Pattern;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.functions.co.KeyedBroadcastProcessFunction;
@@ -23,11 +30,11 @@ import org.apache.flink.streaming.api.windowing.assigners.WindowAssigner;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
 import org.apache.flink.util.Collector;
 
-/** Windows, joins, two inputs, a broadcast and a sink, all fed by one keyed stream. */
+/** Windows, joins, a pattern, two inputs, a broadcast and a sink, all fed by one keyed stream. */
 @SuppressWarnings("SameNameButDifferent") // Each of Flink's functions has its own Context.
 final class EveryOperator {
-  /** How many of these operators have keyed state behind the given way to key. */
-  static final int KEYED = 7;
+  /** How many of these operators have keyed state. */
+  static final int KEYED = 15;
 
   private static final Duration TWO_ROUNDS = Duration.ofMillis(2);
   private static final Duration ALL_ROUNDS = Duration.ofHours(1);
@@ -46,6 +53,9 @@ final class EveryOperator {
             line(key, "session", 0, rounds),
             line(key, "joined", 0, 2 * rounds - 1),
             line(key, "plain", 0, rounds),
+            line(key, "window join", 0, rounds * rounds),
+            line(key, "coGroup", 0, 1),
+            line(key, "pattern", 0, rounds - 1),
             line(key, "union", 0, 2 * rounds),
             key + " connected " + 2 * rounds,
             key + " broadcast " + rounds));
@@ -66,7 +76,20 @@ final class EveryOperator {
             .process(new Left());
     count("joined", keyBy.apply(joined), TumblingEventTimeWindows.of(ALL_ROUNDS));
 
-    Lines.keep("connected", keyed.connect(keyed).process(new CountBoth()));
+    // These three call keyBy themselves.
+    var windows = TumblingEventTimeWindows.of(ALL_ROUNDS);
+    Object pairs = events.join(events).where(Event::key).equalTo(Event::key).window(windows);
+    JoinFunction<Event, Event, Event> left = (first, second) -> first;
+    count("window join", keyBy.apply(apply(pairs, JoinFunction.class, left)), windows);
+    Object groups = events.coGroup(events).where(Event::key).equalTo(Event::key).window(windows);
+    CoGroupFunction<Event, Event, Event> one =
+        (all, same, out) -> out.collect(all.iterator().next());
+    count("coGroup", keyBy.apply(apply(groups, CoGroupFunction.class, one)), windows);
+    var inARow = CEP.pattern(keyed, Pattern.<Event>begin("first").next("second"));
+    PatternSelectFunction<Event, Event> second = match -> match.get("second").get(0);
+    count("pattern", keyBy.apply(inARow.select(second, events.getType())), windows);
+
+    Lines.keep("connected", keyed.connect(events.keyBy(Event::key)).process(new CountBoth()));
     var rules =
         events
             .filter(e -> e.key() == 0)
@@ -78,6 +101,17 @@ final class EveryOperator {
     // A union is not keyed, so this edge leads to an operator without key groups.
     DataStream<Event> twice = keyed.union(events.rebalance()).filter(event -> true);
     count("union", twice.keyBy(Event::key), TumblingEventTimeWindows.of(ALL_ROUNDS));
+  }
+
+  /** Calls {@code apply} by name, since it has another return type in Flink 1.20. */
+  @SuppressWarnings("unchecked")
+  private static DataStream<Event> apply(Object windows, Class<?> kind, Object function) {
+    try {
+      Method apply = windows.getClass().getMethod("apply", kind, TypeInformation.class);
+      return (DataStream<Event>) apply.invoke(windows, function, TypeInformation.of(Event.class));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Every Flink has this method", e);
+    }
   }
 
   private static void count(

@@ -48,6 +48,7 @@ final class EveryState extends AbstractStreamOperator<String>
   private static final int PAYLOAD_BYTES = 1000;
 
   private final int payloadBytes;
+  private final Script pace;
   private transient String taskManager;
   private transient InternalTimerService<VoidNamespace> timers;
   private transient ValueState<byte[]> payload;
@@ -58,7 +59,9 @@ final class EveryState extends AbstractStreamOperator<String>
   private transient ListState<Integer> lasting;
   private transient ValueState<Integer> expiring;
 
-  EveryState(boolean heavy) {
+  /** Takes the script that says when to hurry, or null to do so always. */
+  EveryState(boolean heavy, Script pace) {
+    this.pace = pace;
     this.payloadBytes = heavy ? PAYLOAD_BYTES : 1;
   }
 
@@ -99,6 +102,9 @@ final class EveryState extends AbstractStreamOperator<String>
 
   @Override
   public void processElement(StreamRecord<Event> record) throws Exception {
+    if (pace != null) {
+      pace.dawdle();
+    }
     Event event = record.getValue();
     if (event.round() == 0) {
       payload.update(payloadOf(event.key()));

@@ -57,10 +57,13 @@ record Script(String directory, int keys) implements Serializable {
     write("hurry", 1);
   }
 
+  void endHurry() throws IOException {
+    Files.delete(file("hurry"));
+  }
+
   /** Holds up an event, unless a hurry has been ordered. */
-  boolean dawdle(Event unused) throws InterruptedException {
+  void dawdle() throws InterruptedException {
     Thread.sleep(Files.exists(file("hurry")) ? 0 : 100);
-    return false;
   }
 
   private int read(String name) throws IOException {

@@ -9,7 +9,7 @@ public enum Snapshot {
   CANONICAL,
   NATIVE;
 
-  String take(FlinkJob job) throws Exception {
+  public String take(FlinkJob job) throws Exception {
     return this == CHECKPOINT
         ? job.checkpoint()
         : job.savepoint(SavepointFormatType.valueOf(name()));

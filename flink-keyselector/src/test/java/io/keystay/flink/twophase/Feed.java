@@ -1,6 +1,7 @@
 package io.keystay.flink.twophase;
 
 import io.keystay.flink.twophase.Orders.Order;
+import io.keystay.testkit.flink.ScriptedSource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -8,23 +9,20 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.runtime.state.FunctionInitializationContext;
-import org.apache.flink.runtime.state.FunctionSnapshotContext;
-import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.functions.source.legacy.SourceFunction;
+import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 
 /** A log of orders and watermarks that a test appends to, and a job replays from its checkpoint. */
-@SuppressWarnings("deprecation") // Only the old kind of source takes a script in a few lines.
 final class Feed {
   private static final Map<String, Feed> FEEDS = new ConcurrentHashMap<>();
 
   private final String id = UUID.randomUUID().toString();
-  private final List<Consumer<SourceFunction.SourceContext<Order>>> steps =
+  private final List<Consumer<Output<StreamRecord<Order>>>> steps =
       Collections.synchronizedList(new ArrayList<>());
   private volatile int read;
   private volatile boolean ended;
@@ -34,11 +32,11 @@ final class Feed {
   }
 
   DataStream<Order> in(StreamExecutionEnvironment env) {
-    return env.addSource(new Reader(id)).uid("feed");
+    return new Reader(id).in(env, TypeInformation.of(Order.class), 1).uid("feed");
   }
 
   Feed send(Order order) {
-    steps.add(out -> out.collectWithTimestamp(order, order.time()));
+    steps.add(out -> out.collect(new StreamRecord<>(order, order.time())));
     return this;
   }
 
@@ -59,7 +57,7 @@ final class Feed {
   }
 
   void goIdle() {
-    steps.add(SourceFunction.SourceContext::markAsTemporarilyIdle);
+    steps.add(out -> out.emitWatermarkStatus(WatermarkStatus.IDLE));
   }
 
   Feed end() {
@@ -71,50 +69,30 @@ final class Feed {
     return read == steps.size();
   }
 
-  private static final class Reader implements SourceFunction<Order>, CheckpointedFunction {
+  private static final class Reader extends ScriptedSource<Order> {
     private static final long serialVersionUID = 1L;
 
     private final String id;
-    private transient ListState<Integer> saved;
-    private int position;
-    private volatile boolean cancelled;
 
     Reader(String id) {
       this.id = id;
     }
 
     @Override
-    public void run(SourceContext<Order> out) throws InterruptedException {
+    protected boolean play(int step) {
       Feed feed = FEEDS.get(id);
-      while (!cancelled && !(feed.ended && position == feed.steps.size())) {
-        feed.read = position;
-        if (position == feed.steps.size()) {
-          Thread.sleep(5);
-          continue;
-        }
-        synchronized (out.getCheckpointLock()) {
-          feed.steps.get(position++).accept(out);
-        }
+      feed.read = step;
+      if (step == feed.steps.size()) {
+        return false;
       }
+      output.emitWatermarkStatus(WatermarkStatus.ACTIVE);
+      feed.steps.get(step).accept(output);
+      return true;
     }
 
     @Override
-    public void cancel() {
-      cancelled = true;
-    }
-
-    @Override
-    public void initializeState(FunctionInitializationContext context) throws Exception {
-      saved =
-          context
-              .getOperatorStateStore()
-              .getListState(new ListStateDescriptor<>("position", Integer.class));
-      saved.get().forEach(restored -> position = restored);
-    }
-
-    @Override
-    public void snapshotState(FunctionSnapshotContext context) throws Exception {
-      saved.update(List.of(position));
+    protected boolean hasEnded() {
+      return FEEDS.get(id).ended;
     }
   }
 }

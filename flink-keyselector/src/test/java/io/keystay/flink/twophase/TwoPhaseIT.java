@@ -38,7 +38,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Results and load in jobs that run undisturbed. */
-@Tag("both-versions")
+@Tag("core")
 class TwoPhaseIT {
   private static final Duration NEVER = Duration.ofDays(1);
   private static final Map<Thread, Integer> LOADS = new ConcurrentHashMap<>();

@@ -37,7 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Results across checkpoints, crashes, rescales and savepoints. */
-@Tag("both-versions")
+@Tag("core")
 class TwoPhaseRecoveryIT {
   private static final int DISORDER = 300;
   private static final TumblingEventTimeWindows SECONDS = TumblingEventTimeWindows.of(ofSeconds(1));

@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is settled before a job runs. */
-@Tag("both-versions")
+@Tag("core")
 class TwoPhaseTest {
   private static final Order ORDER = new Order("ada", 5, 0);
 

@@ -1,10 +1,12 @@
 package io.keystay.testkit.flink;
 
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.JobManagerOptions;
@@ -12,6 +14,7 @@ import org.apache.flink.metrics.Metric;
 import org.apache.flink.runtime.dispatcher.DispatcherGateway;
 import org.apache.flink.runtime.highavailability.HighAvailabilityServices;
 import org.apache.flink.runtime.highavailability.nonha.standalone.StandaloneHaServices;
+import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.metrics.MetricRegistryConfiguration;
 import org.apache.flink.runtime.metrics.MetricRegistryImpl;
 import org.apache.flink.runtime.metrics.groups.AbstractMetricGroup;
@@ -33,6 +36,16 @@ final class Engine extends MiniCluster {
 
   CompletableFuture<DispatcherGateway> dispatcher() {
     return getDispatcherGatewayFuture();
+  }
+
+  /** Calls {@code submitJob} by name, since its parameter has another type in Flink 1.20. */
+  void submit(JobGraph plan) throws Exception {
+    Method submitJob =
+        Stream.of(MiniCluster.class.getMethods())
+            .filter(method -> method.getName().equals("submitJob"))
+            .findFirst()
+            .orElseThrow();
+    ((CompletableFuture<?>) submitJob.invoke(this, plan)).get();
   }
 
   /** Returns the job's live metrics whose full names end so. */

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster.HaServices;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.RpcServiceSharing;
@@ -52,6 +53,10 @@ public final class FlinkCluster implements AutoCloseable {
     "jobmanager.adaptive-scheduler.rescale-trigger.max-delay=0s",
     // A job waits for all the slots that it wants.
     "jobmanager.adaptive-scheduler.submission.resource-stabilization-timeout=2min",
+    // The same for Flink 1.20.
+    "jobmanager.adaptive-scheduler.scaling-interval.min=0s",
+    "jobmanager.adaptive-scheduler.max-delay-for-scale-trigger=0s",
+    "jobmanager.adaptive-scheduler.resource-stabilization-timeout=2min",
   };
 
   private final Path directory = Files.createTempDirectory("keystay-flink-");
@@ -140,11 +145,12 @@ public final class FlinkCluster implements AutoCloseable {
     return submit(env.getStreamGraph());
   }
 
-  /** Submits as {@code env.execute()} does, which leaves the JobManager to make the job graph. */
-  public FlinkJob submit(StreamGraph graph) throws Exception {
-    graph.setJobId(new JobID()); // Flink 2.3 leaves this to the client.
-    engine.submitJob(graph).get();
-    return new FlinkJob(engine, graph.getJobGraph(), directory.resolve("savepoints"));
+  /** Submits a job, with jars that the cluster does not have. */
+  public FlinkJob submit(StreamGraph graph, Path... jars) throws Exception {
+    JobGraph plan = graph.getJobGraph(Thread.currentThread().getContextClassLoader(), new JobID());
+    Stream.of(jars).forEach(jar -> plan.addJar(new org.apache.flink.core.fs.Path(jar.toUri())));
+    engine.submit(plan);
+    return new FlinkJob(engine, plan, directory.resolve("savepoints"));
   }
 
   /** Starts more TaskManagers, numbered on from the last. */

@@ -3,9 +3,12 @@ package io.keystay.testkit.flink;
 import io.keystay.testkit.Await;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
@@ -51,6 +54,13 @@ public final class FlinkJob implements AutoCloseable {
         .map(m -> m instanceof Counter c ? (Number) c.getCount() : ((Gauge<?>) m).getValue())
         .map(Number.class::cast)
         .toList();
+  }
+
+  /** Returns the distinct values of the live gauges of text whose full names end so. */
+  public Set<String> texts(String suffix) {
+    return engine.metrics(id(), suffix).stream()
+        .map(gauge -> (String) ((Gauge<?>) gauge).getValue())
+        .collect(Collectors.toSet());
   }
 
   /** Returns the sum of {@link #metrics}. */
@@ -110,12 +120,21 @@ public final class FlinkJob implements AutoCloseable {
 
   /** Sets the bounds of all tasks but sources, and does not wait for them to take effect. */
   public FlinkJob requestParallelism(int least, int most) throws Exception {
+    return request(vertex -> !vertex.isInputVertex(), least, most);
+  }
+
+  /** Does so for the tasks with this in their name, and gives the others what they began with. */
+  public FlinkJob requestParallelism(String name, int parallelism) throws Exception {
+    return request(vertex -> vertex.getName().contains(name), parallelism, parallelism);
+  }
+
+  private FlinkJob request(Predicate<JobVertex> chosen, int least, int most) throws Exception {
     var bounds = JobResourceRequirements.newBuilder();
     for (JobVertex vertex : plan.getVertices()) {
       int present = vertex.getParallelism();
-      boolean source = vertex.isInputVertex();
+      boolean changes = chosen.test(vertex) && vertex.getMaxParallelism() != 1;
       bounds.setParallelismForJobVertex(
-          vertex.getID(), source ? present : least, source ? present : most);
+          vertex.getID(), changes ? least : present, changes ? most : present);
     }
     engine.dispatcher().get().updateJobResourceRequirements(id(), bounds.build()).get();
     return this;

@@ -13,10 +13,10 @@ public final class FlinkVersion {
   }
 
   static void check(String version) {
-    if (!version.matches("2\\.[23]([.-].*)?")) {
+    if (!version.matches("(1\\.20|2\\.[0-3])([.-].*)?")) {
       throw new IllegalConfigurationException(
-          "Keystay relies on internals of Flink 2.2 and 2.3, and this is Flink %s. Run one of those,"
-              + " or a release of Keystay that names this version.",
+          "Keystay relies on internals of Flink 1.20 and 2.0 to 2.3, and this is Flink %s. Run one"
+              + " of those, or a release of Keystay that names this version.",
           version);
     }
   }

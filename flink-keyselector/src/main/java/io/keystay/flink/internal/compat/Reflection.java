@@ -59,7 +59,7 @@ final class Reflection {
   }
 
   /** Leaves out a user's subclasses, whose members may have the same names or missing types. */
-  private static Stream<Class<?>> classesOf(Object target) {
+  static Stream<Class<?>> classesOf(Object target) {
     return Stream.<Class<?>>iterate(target.getClass(), Objects::nonNull, Class::getSuperclass)
         .filter(type -> type.getName().startsWith("org.apache.flink."));
   }

@@ -1,7 +1,6 @@
 package io.keystay.flink.internal.edge;
 
 import io.keystay.flink.internal.compat.GraphInternals;
-import org.apache.flink.api.common.InvalidProgramException;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -9,11 +8,6 @@ import org.apache.flink.streaming.api.datastream.KeyedStream;
 
 /** A keyed stream whose edges route by {@link OwnerPartitioner}. */
 public final class KeystayKeyedStream<T, K> extends KeyedStream<T, K> {
-  /** What to tell a user whose Keystay operator has async state. */
-  public static final String NO_ASYNC_STATE =
-      "Keystay does not support async state. Remove enableAsyncState(), or give this operator a"
-          + " plain keyBy.";
-
   /** Keys the input by the selector. */
   public KeystayKeyedStream(
       DataStream<T> input, KeySelector<T, K> selector, TypeInformation<K> keyType) {
@@ -29,10 +23,5 @@ public final class KeystayKeyedStream<T, K> extends KeyedStream<T, K> {
   }) // The same selector gives the same key type.
   public <R> KeyedStream<T, R> keyBy(KeySelector<T, R> selector) {
     return selector == getKeySelector() ? (KeyedStream<T, R>) this : super.keyBy(selector);
-  }
-
-  @Override
-  public KeyedStream<T, K> enableAsyncState() {
-    throw new InvalidProgramException(NO_ASYNC_STATE);
   }
 }

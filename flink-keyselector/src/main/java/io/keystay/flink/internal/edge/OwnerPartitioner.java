@@ -1,26 +1,22 @@
 package io.keystay.flink.internal.edge;
 
-import io.keystay.flink.internal.assignment.Agreement;
-import java.util.ArrayList;
-import java.util.List;
+import io.keystay.flink.internal.assignment.Assignment;
+import java.util.concurrent.Callable;
 import org.apache.flink.api.java.functions.KeySelector;
-import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.io.network.api.writer.SubtaskStateMapper;
 import org.apache.flink.runtime.plugable.SerializationDelegate;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.FlinkRuntimeException;
-import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends each key group to the subtask that the receivers' {@link Agreement} names.
+ * Sends each key group to the subtask that the receivers' {@link Assignment} names.
  *
- * <p>Flink tells a partitioner neither which output it serves nor how to reach the JobManager. But
- * a task sets up a fresh clone for each output, in order, and later creates its state backends on
- * the same thread. So the clones wait in a thread local, and the backend {@linkplain #connect
- * connects} them.
+ * <p>{@code Keystay.keyBy} puts one in the job's graph, and a task puts one in the place of the
+ * partitioner of a plain {@code keyBy}. Either way the task must {@linkplain KeyedEdges connect}
+ * it, since Flink tells a partitioner neither its edge nor how to reach the JobManager.
  */
 public final class OwnerPartitioner<T> extends StreamPartitioner<T> {
   /** What to tell a user whose job has a Keystay edge but a stock backend. */
@@ -29,54 +25,28 @@ public final class OwnerPartitioner<T> extends StreamPartitioner<T> {
           + " Keystay.configure(config) before making the environment, or set"
           + " state.backend.type to io.keystay.flink.KeystayBackendFactory.";
 
-  /** What to tell a user whose checkpoint holds records on their way to a Keystay operator. */
-  public static final String NO_RECORDS_IN_FLIGHT =
-      "Keystay cannot restore the in-flight records of an unaligned checkpoint. Restore an aligned"
-          + " checkpoint or a savepoint.";
-
   private static final long serialVersionUID = 1L;
-  private static final ThreadLocal<List<OwnerPartitioner<?>>> UNCONNECTED =
-      ThreadLocal.withInitial(ArrayList::new);
+
+  /**
+   * The assignment of the task that runs on this thread. A receiver sorts the records in flight of
+   * an unaligned checkpoint with copies of its senders' partitioners, which nothing else can reach.
+   */
+  private static final ThreadLocal<Callable<Assignment>> OF_RECEIVER = new ThreadLocal<>();
 
   private final KeySelector<T, ?> selector;
-  private transient @Nullable SupplierWithException<int[], Exception> agreement;
+  private transient @Nullable Callable<Assignment> assignment;
   private transient int @Nullable [] owners;
 
   OwnerPartitioner(KeySelector<T, ?> selector) {
     this.selector = selector;
-    // Records saved in flight would be replayed to the owners of before.
-    disableUnalignedCheckpoints();
   }
 
-  /** Connects the partitioners that this thread has set up, if it has not done so yet. */
-  public static void connect(Environment task) {
-    List<OwnerPartitioner<?>> partitioners = UNCONNECTED.get();
-    UNCONNECTED.remove();
-    if (partitioners.isEmpty()) {
-      return;
-    }
-    List<String> edges = new TaskLayout(task).keystayOutputs();
-    // Any more belong to inputs with records in flight, which are set up after all outputs.
-    if (partitioners.size() < edges.size()) {
-      throw new IllegalStateException(
-          "Keystay found "
-              + partitioners.size()
-              + " partitioners for "
-              + edges.size()
-              + " outputs");
-    }
-    for (int i = 0; i < edges.size(); i++) {
-      String edge = edges.get(i);
-      partitioners.get(i).agreement = () -> new Agreement(task).awaitOwners(edge);
-    }
+  static void connectReceiver(Callable<Assignment> assignment) {
+    OF_RECEIVER.set(assignment);
   }
 
-  @Override
-  public void setup(int numberOfChannels) {
-    super.setup(numberOfChannels);
-    if (agreement == null) {
-      UNCONNECTED.get().add(this);
-    }
+  void connect(Callable<Assignment> assignment) {
+    this.assignment = assignment;
   }
 
   @Override
@@ -93,31 +63,27 @@ public final class OwnerPartitioner<T> extends StreamPartitioner<T> {
   }
 
   private int[] fetchOwners() {
-    if (agreement == null) {
+    Callable<Assignment> source = assignment != null ? assignment : OF_RECEIVER.get();
+    if (source == null) {
       throw new IllegalStateException(NO_BACKEND);
     }
     try {
-      owners = agreement.get();
+      owners = source.call().owners();
       return owners;
     } catch (Exception e) {
       throw new FlinkRuntimeException("Keystay could not learn who owns the key groups", e);
     }
   }
 
+  /** Any group may move to any subtask, so each is offered all records in flight. */
   @Override
   public SubtaskStateMapper getDownstreamSubtaskStateMapper() {
     return SubtaskStateMapper.FULL;
   }
 
-  /** Outputs get theirs by serialization. Only a receiver calls this, to sort records in flight. */
   @Override
   public StreamPartitioner<T> copy() {
-    var copy = new OwnerPartitioner<>(selector);
-    copy.agreement =
-        () -> {
-          throw new IllegalStateException(NO_RECORDS_IN_FLIGHT);
-        };
-    return copy;
+    return new OwnerPartitioner<>(selector);
   }
 
   @Override
@@ -125,8 +91,9 @@ public final class OwnerPartitioner<T> extends StreamPartitioner<T> {
     return false;
   }
 
+  /** The name of a plain {@code keyBy}, by which the Kubernetes autoscaler knows a keyed edge. */
   @Override
   public String toString() {
-    return "KEYSTAY";
+    return "HASH";
   }
 }

@@ -12,12 +12,14 @@ import org.apache.flink.runtime.state.StreamStateHandle;
  * A file to restore from, which counts the bytes read and buffers them. Flink deserializes straight
  * from the stream, which on a local disk costs a system call for every few bytes.
  */
-record BufferedHandle(StreamStateHandle file, LongConsumer bytesRead) implements StreamStateHandle {
+public record BufferedHandle(StreamStateHandle file, LongConsumer bytesRead)
+    implements StreamStateHandle {
   private static final int BUFFER_BYTES = 8192;
 
   @Override
   public FSDataInputStream openInputStream() throws IOException {
-    return new Input(file.openInputStream(), bytesRead);
+    return new Input(
+        file.openInputStream(), file.asBytesIfInMemory().isPresent() ? inline -> {} : bytesRead);
   }
 
   @Override

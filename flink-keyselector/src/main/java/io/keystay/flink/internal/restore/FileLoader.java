@@ -57,7 +57,7 @@ record FileLoader<K>(BackendBuilder<K> builder, RestoreMetrics metrics) {
   private List<? extends KeyedStateHandle> handles(SnapshotPart part, StreamStateHandle file) {
     KeyGroupRangeOffsets offsets = remoteOf(part).getGroupRangeOffsets();
     if (part.remote() instanceof KeyGroupsSavepointStateHandle) {
-      // All of its groups that have data are pinned here.
+      // Those of its groups that have data and lie in the range are all wanted.
       return List.of(
           new KeyGroupsSavepointStateHandle(offsets.getIntersection(builder.range()), file));
     }

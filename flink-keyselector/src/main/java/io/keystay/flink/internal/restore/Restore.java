@@ -1,219 +1,195 @@
 package io.keystay.flink.internal.restore;
 
 import io.keystay.flink.internal.assignment.Agreement;
+import io.keystay.flink.internal.assignment.Assignment;
+import io.keystay.flink.internal.assignment.Claim;
 import io.keystay.flink.internal.assignment.KeyGroups;
 import io.keystay.flink.internal.assignment.Ownership;
-import io.keystay.flink.internal.edge.OwnerPartitioner;
 import io.keystay.flink.internal.edge.TaskLayout;
 import io.keystay.flink.internal.snapshot.Envelope;
-import io.keystay.flink.internal.snapshot.Envelope.Contents;
 import io.keystay.flink.internal.snapshot.LocalCopies;
 import io.keystay.flink.internal.snapshot.OwnedKeyedBackend;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.function.Supplier;
-import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
-import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
-import org.apache.flink.runtime.state.KeyGroupsSavepointStateHandle;
-import org.apache.flink.runtime.state.KeyGroupsStateHandle;
+import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyedStateHandle;
-import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.StateBackend.KeyedStateBackendParameters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The start of one subtask: it claims what it holds, learns what it owns, and loads exactly that.
+ * The start of one subtask behind a keyed edge: it claims what it holds, learns what it owns, and
+ * loads exactly that.
  *
  * <p>One rule covers a fresh start, a rescale, a failover, savepoints and stock snapshots. Data
  * that Flink gave to this subtask alone is <em>pinned</em>, and the subtask must own it. That is
  * all data, except when the parallelism has changed since Keystay wrote it: then every subtask gets
  * every {@link Envelope}, and groups can go to the slots that have them on disk.
+ *
+ * <p>An operator that must run as stock Flink has no such freedom: each subtask owns Flink's range.
+ * Pinned groups outside of it are handed over, by passing their handles to the new owners.
  */
-public final class Restore<K> {
+public final class Restore {
   private static final Logger LOG = LoggerFactory.getLogger(Restore.class);
+  private static final String HANDOVER = "the keyed state";
 
-  /**
-   * One handle from the JobManager.
-   *
-   * @param held the groups that have data in it
-   * @param offered those of them that this subtask may take
-   * @param remote gives the wrapped backend's handle, or null if that had no state
-   * @param suspect whether the local copy may be why the job restarted
-   */
-  private record Source(
-      BitSet held,
-      BitSet offered,
-      boolean pinned,
-      Supplier<@Nullable KeyedStateHandle> remote,
-      @Nullable KeyedStateHandle local,
-      boolean suspect) {}
-
-  private final StateBackend backend;
-  private final @Nullable Loader databases;
-  private final boolean rocksDb;
-  private final KeyedStateBackendParameters<K> parameters;
-  private final TaskLayout layout;
   private final Environment task;
+  private final TaskLayout layout;
+  private final Agreement agreement;
+  private final int subtask;
   private final int parallelism;
+  private final long checkpoint;
+  private final KeyGroupRange stockRange;
+  private final List<KeyedStateHandle> handles;
   private final LocalCopies copies;
-  private final RestoreMetrics metrics = new RestoreMetrics();
+  private final boolean suspect;
+  private final List<Source> sources = new ArrayList<>();
 
-  /** Takes the loader of RocksDB snapshots if the backend is RocksDB, and else null. */
-  public Restore(
-      StateBackend backend,
-      @Nullable Loader databases,
-      KeyedStateBackendParameters<K> parameters,
-      TaskLayout layout) {
-    this.backend = backend;
-    this.databases = databases;
-    this.rocksDb = databases != null;
-    this.parameters = parameters;
+  /** Looks at what the JobManager and the slot have for the task's first operator. */
+  public Restore(Environment task, TaskLayout layout) throws IOException {
+    this.task = task;
     this.layout = layout;
-    this.task = parameters.getEnv();
+    this.agreement = new Agreement(task);
+    this.subtask = task.getTaskInfo().getIndexOfThisSubtask();
     this.parallelism = task.getTaskInfo().getNumberOfParallelSubtasks();
+    this.checkpoint = task.getTaskStateManager().getRestoreCheckpointId().orElse(-1L);
+    this.stockRange =
+        KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
+            task.getTaskInfo().getMaxNumberOfParallelSubtasks(), parallelism, subtask);
+    this.handles = layout.restoredState().getManagedKeyedState().asList();
     this.copies = new LocalCopies(task, layout.head());
+    this.suspect = !copies.takeCleanEnd();
+    for (KeyedStateHandle handle : handles) {
+      sources.add(
+          Envelope.isEnvelope(handle)
+              ? ours(Envelope.open(handle))
+              : Source.of(handle, stockRange));
+    }
   }
 
-  public OwnedKeyedBackend<K> run() throws Exception {
-    task.getTaskStateManager()
-        .getSubtaskJobManagerRestoredState(layout.head())
-        .ifPresent(Restore::requireOnlyManagedState);
-    List<Source> sources = new ArrayList<>();
-    for (KeyedStateHandle handle : parameters.getStateHandles()) {
-      sources.add(Envelope.isEnvelope(handle) ? ours(Envelope.open(handle)) : stock(handle));
-    }
-    Ownership ownership = agree(sources);
-    var builder = new BackendBuilder<>(backend, parameters, ownership.enclosingRange());
-    AbstractKeyedStateBackend<K> loaded = load(builder, parts(sources, ownership.groups()));
-    metrics.publish(parameters.getMetricGroup(), ownership);
-    return new OwnedKeyedBackend<>(loaded, ownership, copies);
-  }
-
-  private Source ours(Envelope envelope) throws IOException {
-    if (envelope.contents() == (rocksDb ? Contents.HEAP : Contents.ROCKSDB)) {
-      throw otherBackend();
-    }
-    Ownership writer = envelope.writer();
-    // At unchanged parallelism Flink ignores ranges: subtask i gets the handle of subtask i.
-    boolean pinned = writer.parallelism() == parallelism;
-    KeyedStateHandle local = copies.find(writer.subtask()).filter(envelope::isCopy).orElse(null);
-    // Only the first restart at a new parallelism is taken for a plain rescale.
-    boolean suspect = local != null && (pinned || !copies.markUsed(writer.subtask()));
-    return new Source(writer.groups(), writer.groups(), pinned, envelope::unwrap, local, suspect);
-  }
-
-  private Source stock(KeyedStateHandle handle) throws IOException {
-    if (handle instanceof KeyGroupsSavepointStateHandle savepoint) {
-      // Flink writes canonical savepoints itself, so Keystay's have no envelope either. They need
-      // none: an offset of zero marks an empty group, which may go to anyone.
-      BitSet filled = new BitSet();
-      savepoint.getGroupRangeOffsets().forEach(offset -> filled.set(offset.f0, offset.f1 != 0));
-      return new Source(filled, filled, true, () -> handle, null, false);
-    }
-    if (!(rocksDb ? IncrementalRemoteKeyedStateHandle.class : KeyGroupsStateHandle.class)
-        .isInstance(handle)) {
-      throw otherBackend();
-    }
-    BitSet held = KeyGroups.of(handle.getKeyGroupRange());
-    BitSet offered = KeyGroups.common(held, KeyGroups.of(parameters.getKeyGroupRange()));
-    return new Source(held, offered, true, () -> handle, null, false);
-  }
-
-  private Ownership agree(List<Source> sources) throws IOException, InterruptedException {
+  /** Files the subtask's claim, with the reason to run as stock Flink if there is one. */
+  public void claim(@Nullable String obstacle) throws IOException {
     BitSet pinned = new BitSet();
-    BitSet local = new BitSet();
+    // Without envelopes the assignment becomes Flink's own, for which records in flight were sent.
+    BitSet preferred = hasEnvelopes() ? new BitSet() : KeyGroups.of(stockRange);
     for (Source source : sources) {
       if (source.pinned()) {
         pinned.or(source.offered());
       } else if (source.local() != null) {
-        local.or(source.offered());
+        preferred.or(source.offered());
       }
     }
-    var agreement = new Agreement(task);
-    List<String> inputs = layout.inputs();
-    agreement.claim(inputs, pinned, local);
-    int[] owners = agreement.awaitOwners(inputs.get(0));
-    return Ownership.of(owners, parallelism, task.getTaskInfo().getIndexOfThisSubtask());
+    int keyGroups = task.getTaskInfo().getMaxNumberOfParallelSubtasks();
+    agreement.claim(
+        new Claim(
+            layout.vertex(),
+            subtask,
+            parallelism,
+            keyGroups,
+            checkpoint,
+            pinned,
+            preferred,
+            obstacle));
   }
 
-  /** Picks what to load, and fails sooner than lose a key group or load one twice. */
-  private List<SnapshotPart> parts(List<Source> sources, BitSet owned) {
-    List<SnapshotPart> parts = new ArrayList<>();
-    BitSet found = new BitSet();
-    for (Source source : sources) {
-      BitSet wanted = KeyGroups.common(source.offered(), owned);
-      requireNone(KeyGroups.common(wanted, found), "are in two snapshots");
-      found.or(wanted);
-      if (source.pinned()) {
-        requireNone(
-            KeyGroups.without(source.offered(), owned), "went to a subtask that cannot read them");
-      }
-      KeyedStateHandle remote = wanted.isEmpty() ? null : source.remote().get();
-      if (remote != null) {
-        parts.add(
-            new SnapshotPart(remote, source.local(), source.suspect(), source.held(), wanted));
+  /** Waits for the assignment, and returns a backend with the subtask's key groups. */
+  public <K> CheckpointableKeyedStateBackend<K> load(
+      WrappedBackend backend, KeyedStateBackendParameters<K> parameters) throws Exception {
+    Assignment assignment = agreement.awaitAssignment(layout.vertex().inputs().get(0));
+    Ownership ownership = Ownership.of(assignment.owners(), parallelism, subtask);
+    // The default scheduler keeps an assignment for later checkpoints, which have no need of this.
+    boolean handover = assignment.checkpoint() == checkpoint && !assignment.donors().isEmpty();
+    requireMovable(handover);
+
+    String obstacle = assignment.obstacle();
+    if (obstacle != null) {
+      RestoreMetrics.publishObstacle(parameters.getMetricGroup(), obstacle);
+      logOnce("runs as in stock Flink, so a rescale will fetch its state. " + obstacle);
+      if (!handover && WrappedBackend.stockCanRead(handles, stockRange)) {
+        return backend.stock().createKeyedStateBackend(parameters);
       }
     }
-    if (!sources.stream().allMatch(Source::pinned)) {
-      requireNone(
-          KeyGroups.without(owned, found),
-          "are in no snapshot. If some subtasks had finished when it was taken, restore it at the"
-              + " parallelism that the job had then");
+    List<Source> all = handover ? handOver(assignment, ownership.groups()) : sources;
+    var metrics = new RestoreMetrics();
+    AbstractKeyedStateBackend<K> loaded =
+        backend.load(
+            parameters,
+            ownership.enclosingRange(),
+            Source.partsOf(all, ownership.groups(), suspect),
+            metrics);
+    if (obstacle != null) {
+      return loaded;
     }
-    return parts;
+    if (!copies.areKept()) {
+      logOnce(
+          "has no local copies, so a rescale will fetch its state. Set"
+              + " execution.state-recovery.from-local to true on the cluster.");
+    }
+    metrics.publish(parameters.getMetricGroup(), ownership);
+    return new OwnedKeyedBackend<>(loaded, ownership, copies);
   }
 
-  private AbstractKeyedStateBackend<K> load(BackendBuilder<K> builder, List<SnapshotPart> parts)
-      throws Exception {
-    Loader loader =
-        databases == null
-                || parts.stream().allMatch(part -> part.remote() instanceof KeyGroupsStateHandle)
-            ? FileLoader::load
-            : databases;
-    List<SnapshotPart> kept = parts.stream().filter(part -> part.local() != null).toList();
-    if (!kept.isEmpty()) {
-      try {
-        AbstractKeyedStateBackend<K> loaded = loader.load(builder, metrics, parts);
-        kept.forEach(part -> metrics.kept(part.wanted().cardinality()));
-        return loaded;
-      } catch (Exception e) {
-        if (parameters.getCancelStreamRegistry().isClosed()) {
-          throw e;
-        }
-        // The table stands, since a local copy only ever saves a download.
-        LOG.warn("Could not restore with the local copy; using remote storage alone", e);
-      }
-    }
-    return loader.load(builder, metrics, parts.stream().map(SnapshotPart::withoutLocal).toList());
+  private Source ours(Envelope envelope) {
+    Ownership writer = envelope.writer();
+    // At unchanged parallelism Flink ignores ranges: subtask i gets the handle of subtask i.
+    return Source.of(
+        envelope,
+        writer.parallelism() == parallelism,
+        copies.find(writer.subtask()).filter(envelope::isCopy).orElse(null));
   }
 
-  /** The JobManager deals out both of these by stock range, where Keystay cannot reach. */
-  private static void requireOnlyManagedState(OperatorSubtaskState state) {
-    if (state.getInputChannelState().hasState()) {
-      throw new IllegalStateException(OwnerPartitioner.NO_RECORDS_IN_FLIGHT);
+  /** Gives away the pinned groups that others own, and returns the sources of this one's own. */
+  private List<Source> handOver(Assignment assignment, BitSet owned)
+      throws IOException, InterruptedException {
+    if (assignment.donors().containsValue(subtask)) {
+      agreement.post(HANDOVER, handles);
     }
-    if (state.getRawKeyedState().hasState()) {
+    List<Source> all = new ArrayList<>(sources);
+    Set<Integer> donors = new TreeSet<>();
+    owned.stream().mapToObj(assignment.donors()::get).filter(Objects::nonNull).forEach(donors::add);
+    for (int donor : donors) {
+      for (KeyedStateHandle handle : agreement.<KeyedStateHandle>awaitPosted(HANDOVER, donor)) {
+        all.add(Source.of(handle, stockRange));
+      }
+    }
+    return all.stream().map(source -> source.narrowedTo(owned)).toList();
+  }
+
+  /** The JobManager deals out these by its own rules, which Keystay cannot always follow. */
+  private void requireMovable(boolean handover) {
+    if (!hasEnvelopes()) {
+      return;
+    }
+    if (layout.restoresRecordsInFlight() && (handover || layout.hasPlainKeyedInput())) {
       throw new IllegalStateException(
-          "Keystay cannot restore raw keyed state. If it is RocksDB's heap timers, restore a"
-              + " canonical savepoint; otherwise give this operator a plain keyBy.");
+          "This unaligned checkpoint has records in flight to an operator that was behind"
+              + " Keystay.keyBy, and now is not or must run as in stock Flink. Restore it with the"
+              + " job as it was, and make the change with a savepoint.");
+    }
+    if (layout.restoredState().getRawKeyedState().hasState()) {
+      throw new IllegalStateException(
+          "This operator wrote raw keyed state without declaring isUsingCustomRawKeyedState, so"
+              + " Keystay cannot tell which subtask it belongs to.");
     }
   }
 
-  private static IOException otherBackend() {
-    return new IOException(
-        "Another state backend wrote this snapshot. Set keystay.state.backend to that backend, or"
-            + " restore a canonical savepoint.");
+  private boolean hasEnvelopes() {
+    return handles.stream().anyMatch(Envelope::isEnvelope);
   }
 
-  private static void requireNone(BitSet groups, String fault) {
-    if (!groups.isEmpty()) {
-      throw new IllegalStateException("Keystay stopped: key groups " + groups + " " + fault + ".");
+  private void logOnce(String news) {
+    if (subtask == 0) {
+      LOG.warn("{} {}", task.getTaskInfo().getTaskName(), news);
     }
   }
 }

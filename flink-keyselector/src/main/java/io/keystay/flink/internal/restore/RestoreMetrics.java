@@ -14,6 +14,7 @@ public final class RestoreMetrics {
 
   private final LongAdder localBytes = new LongAdder();
   private final LongAdder remoteBytes = new LongAdder();
+  private final LongAdder verifiedBytes = new LongAdder();
   private int kept;
 
   RestoreMetrics() {}
@@ -28,6 +29,15 @@ public final class RestoreMetrics {
     remoteBytes.add(bytes);
   }
 
+  /** Counts bytes on this slot's disk that were read only to check them. */
+  public void verified(long bytes) {
+    verifiedBytes.add(bytes);
+  }
+
+  static void publishObstacle(MetricGroup operator, String obstacle) {
+    operator.addGroup("keystay").gauge("stockReason", constant(obstacle));
+  }
+
   void kept(int keyGroups) {
     kept += keyGroups;
   }
@@ -40,6 +50,7 @@ public final class RestoreMetrics {
     group.gauge("keyGroupsGained", constant(gained));
     group.gauge("bytesReadLocally", constant(localBytes.sum()));
     group.gauge("bytesReadRemotely", constant(remoteBytes.sum()));
+    group.gauge("bytesVerified", constant(verifiedBytes.sum()));
     group.gauge("keyGroupSkew", constant(skew.fullestOverMean()));
     LOG.info(
         "Subtask {} of {} kept {} key groups and gained {}, reading {} bytes locally and {} remotely",

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param remote the wrapped backend's handle
  * @param local this slot's copy of it, if it has one
- * @param suspect whether that copy may be why the job restarted
+ * @param suspect whether that copy may be why the slot's last task failed
  * @param held the key groups in the snapshot
  * @param wanted those of them to load; never empty
  */

@@ -30,8 +30,11 @@ public record Transfers(CloseableRegistry cancellation, LongConsumer bytesRead) 
       if (start >= end) {
         return;
       }
-      try (FSDataInputStream in = source.openInputStream();
-          var registration = cancellation.registerCloseableTemporarily(in)) {
+      // A small file comes inside the checkpoint's metadata.
+      boolean inline = source.asBytesIfInMemory().isPresent();
+      FSDataInputStream in = source.openInputStream();
+      cancellation.registerCloseable(in);
+      try (in) {
         in.seek(start);
         out.seek(start);
         byte[] buffer = new byte[BUFFER_BYTES];
@@ -40,10 +43,12 @@ public record Transfers(CloseableRegistry cancellation, LongConsumer bytesRead) 
           if (count < 0) {
             throw new EOFException(source + " is shorter than its checkpoint says");
           }
-          bytesRead.accept(count);
+          bytesRead.accept(inline ? 0 : count);
           out.write(buffer, 0, count);
           left -= count;
         }
+      } finally {
+        cancellation.unregisterCloseable(in);
       }
     }
   }

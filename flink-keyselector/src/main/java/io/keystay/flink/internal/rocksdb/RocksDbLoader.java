@@ -4,6 +4,7 @@ import static java.util.Comparator.comparing;
 
 import io.keystay.flink.internal.compat.RocksDbInternals;
 import io.keystay.flink.internal.restore.BackendBuilder;
+import io.keystay.flink.internal.restore.BufferedHandle;
 import io.keystay.flink.internal.restore.RestoreMetrics;
 import io.keystay.flink.internal.restore.SnapshotPart;
 import io.keystay.flink.internal.restore.Transfers;
@@ -172,16 +173,14 @@ public final class RocksDbLoader<K> {
   }
 
   private StreamStateHandle remoteMetadataOf(SnapshotPart part) {
-    StreamStateHandle metadata = remoteOf(part).getMetaDataStateHandle();
-    metrics.readRemotely(metadata.getStateSize());
-    return metadata;
+    return new BufferedHandle(remoteOf(part).getMetaDataStateHandle(), metrics::readRemotely);
   }
 
   /**
    * RocksDB may not notice a damaged table until the job reads it, and the restart after that must
-   * not take the same table again. Reading every block is too slow for a plain rescale.
+   * not take the same table again. Reading every block is too slow for every restart.
    */
-  private static void requireIntact(Path directory, HandleAndLocalPath file, boolean everyBlock)
+  private void requireIntact(Path directory, HandleAndLocalPath file, boolean everyBlock)
       throws IOException, RocksDBException {
     Path copy = directory.resolve(file.getLocalPath());
     if (Files.size(copy) != file.getStateSize()) {
@@ -193,6 +192,7 @@ public final class RocksDbLoader<K> {
         table.open(copy.toString());
         table.verifyChecksum();
       }
+      metrics.verified(file.getStateSize());
     }
   }
 

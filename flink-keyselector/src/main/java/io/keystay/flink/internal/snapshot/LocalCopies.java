@@ -1,5 +1,6 @@
 package io.keystay.flink.internal.snapshot;
 
+import io.keystay.flink.internal.compat.TaskInternals;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,16 +35,16 @@ public final class LocalCopies {
     this.task = task;
     this.operator = operator;
     this.config = task.getTaskStateManager().createLocalRecoveryConfig();
-    if (!config.isLocalRecoveryEnabled() && task.getTaskInfo().getIndexOfThisSubtask() == 0) {
-      LOG.warn(
-          "Local recovery is off, so a rescale will fetch all state. Set"
-              + " execution.state-recovery.from-local to true on the cluster.");
-    }
+  }
+
+  /** Returns whether local recovery is on, without which there are no copies. */
+  public boolean areKept() {
+    return config.isLocalRecoveryEnabled();
   }
 
   /** Returns what that subtask left here at the checkpoint being restored. */
   public Optional<KeyedStateHandle> find(int subtask) {
-    if (!config.isLocalRecoveryEnabled()) {
+    if (!areKept()) {
       return Optional.empty();
     }
     File index =
@@ -63,19 +64,29 @@ public final class LocalCopies {
     }
   }
 
-  /** Notes that a restore has found that subtask's copy. Returns true only the first time. */
-  public boolean markUsed(int subtask) {
-    try {
-      return new File(directoryOf(subtask), "keystay-used").createNewFile();
-    } catch (IOException e) {
-      LOG.warn("Could not write beside the local copy of subtask {}", subtask, e);
-      return false;
+  /**
+   * Returns whether the slot's last task of this vertex ended without a failure of its own. If not,
+   * a damaged copy may be why. Forgets the answer, so that a process that dies leaves none.
+   */
+  public boolean takeCleanEnd() {
+    return areKept() && cleanEnd().delete();
+  }
+
+  /** Notes for the next task in this slot how this one ends. */
+  void noteEnd() {
+    if (areKept() && !TaskInternals.isFailing(task)) {
+      try {
+        Files.createDirectories(cleanEnd().toPath().getParent());
+        Files.write(cleanEnd().toPath(), new byte[0]);
+      } catch (IOException e) {
+        LOG.warn("Could not write beside the local copies, so the next task will verify them", e);
+      }
     }
   }
 
   /** Deletes the copies under other indexes, which Flink would keep until the slot is freed. */
   void deleteOfOtherIndexes() {
-    if (!config.isLocalRecoveryEnabled()) {
+    if (!areKept()) {
       return;
     }
     for (int i = 0; i < directories().allocationBaseDirsCount(); i++) {
@@ -87,6 +98,11 @@ public final class LocalCopies {
         FileUtils.deleteDirectoryQuietly(other);
       }
     }
+  }
+
+  private File cleanEnd() {
+    File job = directories().selectSubtaskBaseDirectory(0).getParentFile();
+    return new File(job, "keystay-clean-end-" + task.getJobVertexId());
   }
 
   private File directoryOf(int subtask) {

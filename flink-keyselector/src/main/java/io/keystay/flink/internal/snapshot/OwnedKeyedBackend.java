@@ -11,6 +11,7 @@ import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
@@ -25,7 +26,9 @@ import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.SavepointResources;
 import org.apache.flink.runtime.state.SnapshotResult;
 import org.apache.flink.runtime.state.StateSnapshotTransformer.StateSnapshotTransformFactory;
+import org.apache.flink.runtime.state.heap.HeapKeyedStateBackend;
 import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
+import org.apache.flink.streaming.api.operators.StreamOperatorStateHandler;
 
 /** A stock backend that admits only the keys that its subtask owns, and seals its snapshots. */
 public final class OwnedKeyedBackend<K>
@@ -33,7 +36,7 @@ public final class OwnedKeyedBackend<K>
   private final AbstractKeyedStateBackend<K> backend;
   private final Ownership ownership;
   private final BitSet owned;
-  private final int keyGroups;
+  private final CloseableRegistry savepoints = new CloseableRegistry();
   private final LocalCopies copies;
   private long firstCheckpointId = Long.MAX_VALUE;
   private boolean oldCopiesDeleted;
@@ -43,17 +46,27 @@ public final class OwnedKeyedBackend<K>
     this.backend = backend;
     this.ownership = ownership;
     this.owned = ownership.groups();
-    this.keyGroups = ownership.keyGroups();
     this.copies = copies;
   }
 
   @Override
   public void setCurrentKey(K key) {
-    setCurrentKeyAndKeyGroup(key, KeyGroupRangeAssignment.assignToKeyGroup(key, keyGroups));
+    try {
+      backend.setCurrentKey(key);
+    } catch (IllegalArgumentException outsideTheRange) {
+      requireOwned(KeyGroupRangeAssignment.assignToKeyGroup(key, ownership.keyGroups()));
+      throw outsideTheRange;
+    }
+    requireOwned(backend.getCurrentKeyGroupIndex());
   }
 
   @Override
   public void setCurrentKeyAndKeyGroup(K key, int keyGroup) {
+    requireOwned(keyGroup);
+    backend.setCurrentKeyAndKeyGroup(key, keyGroup);
+  }
+
+  private void requireOwned(int keyGroup) {
     if (!owned.get(keyGroup)) {
       throw new IllegalStateException(
           "Keystay stopped: subtask %d met a key of key group %d, which it does not own. Make sure"
@@ -61,7 +74,6 @@ public final class OwnedKeyedBackend<K>
               + " that the key selector is deterministic and that the key's hashCode is the same"
               + " in every JVM.");
     }
-    backend.setCurrentKeyAndKeyGroup(key, keyGroup);
   }
 
   @Override
@@ -70,6 +82,11 @@ public final class OwnedKeyedBackend<K>
       throws Exception {
     if (!options.getCheckpointType().isSavepoint()) {
       firstCheckpointId = Math.min(firstCheckpointId, checkpointId);
+    } else if (backend instanceof HeapKeyedStateBackend) {
+      // The heap writes all of its state either way. Tools that copy a savepoint, as the State
+      // Processor API does, would leave the files of an envelope behind.
+      return StreamOperatorStateHandler.prepareCanonicalSavepoint(backend, savepoints)
+          .snapshot(checkpointId, timestamp, streams, options);
     }
     return new SealingFuture(
         backend.snapshot(checkpointId, timestamp, streams, options), checkpointId, ownership);
@@ -85,9 +102,22 @@ public final class OwnedKeyedBackend<K>
   }
 
   @Override
+  public void close() throws IOException {
+    savepoints.close();
+    backend.close();
+  }
+
+  @Override
+  public void dispose() {
+    backend.dispose();
+    copies.noteEnd();
+  }
+
+  // All that follows only delegates. Older releases of Flink lack some of it, and never call that.
+
+  @Override
   public <N, S extends State, T> S getOrCreateKeyedState(
       TypeSerializer<N> namespaceSerializer, StateDescriptor<S, T> descriptor) throws Exception {
-    requireNotQueryable(descriptor);
     return backend.getOrCreateKeyedState(namespaceSerializer, descriptor);
   }
 
@@ -95,20 +125,8 @@ public final class OwnedKeyedBackend<K>
   public <N, S extends State> S getPartitionedState(
       N namespace, TypeSerializer<N> namespaceSerializer, StateDescriptor<S, ?> descriptor)
       throws Exception {
-    requireNotQueryable(descriptor);
     return backend.getPartitionedState(namespace, namespaceSerializer, descriptor);
   }
-
-  /** Flink would send each query to the subtask of the key's stock range. */
-  @SuppressWarnings("deprecation")
-  private static void requireNotQueryable(StateDescriptor<?, ?> descriptor) {
-    if (descriptor.isQueryable()) {
-      throw new IllegalStateException(
-          "Keystay does not support queryable state. Give this operator a plain keyBy.");
-    }
-  }
-
-  // All that follows only delegates.
 
   @Override
   public void notifyCheckpointAborted(long checkpointId) throws Exception {
@@ -218,15 +236,5 @@ public final class OwnedKeyedBackend<K>
   @Override
   public String getBackendTypeIdentifier() {
     return backend.getBackendTypeIdentifier();
-  }
-
-  @Override
-  public void close() throws IOException {
-    backend.close();
-  }
-
-  @Override
-  public void dispose() {
-    backend.dispose();
   }
 }

@@ -9,16 +9,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FlinkVersionTest {
   @ParameterizedTest
-  @ValueSource(strings = {"2.2.0", "2.2.1", "2.3.0", "2.3-SNAPSHOT", "2.2.1-vendor.4"})
+  @ValueSource(
+      strings = {"1.20.3", "2.0.2", "2.1.1", "2.2.1", "2.3.0", "2.3-SNAPSHOT", "2.2.1-vendor.4"})
   void check_testedLine_passes(String version) {
     assertThatNoException().isThrownBy(() -> FlinkVersion.check(version));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"1.20.5", "2.1.1", "2.4.0", "2.20.0", "12.2.0", "<unknown>"})
+  @ValueSource(strings = {"1.19.3", "1.2.0", "2.4.0", "2.20.0", "12.2.0", "<unknown>"})
   void check_untested_isRefused(String version) {
     assertThatExceptionOfType(IllegalConfigurationException.class)
         .isThrownBy(() -> FlinkVersion.check(version))
-        .withMessageContaining("Flink 2.2 and 2.3, and this is Flink " + version);
+        .withMessageContaining("Flink 1.20 and 2.0 to 2.3, and this is Flink " + version);
   }
 }

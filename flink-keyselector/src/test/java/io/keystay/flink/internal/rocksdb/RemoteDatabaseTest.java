@@ -54,7 +54,7 @@ import org.rocksdb.WriteOptions;
  * Reading around holes gives what RocksDB reads from the whole database. Each database has several
  * levels, in which puts, merges, deletions and range deletions hide one another.
  */
-@Tag("both-versions")
+@Tag("core")
 class RemoteDatabaseTest {
   private static final String STATE = "state";
   private static final int GROUPS = 32;
