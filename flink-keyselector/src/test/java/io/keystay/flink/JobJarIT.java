@@ -19,10 +19,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.spi.ToolProvider;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.flink.util.function.FunctionUtils;
 import org.junit.jupiter.api.Tag;
@@ -77,7 +79,8 @@ class JobJarIT {
 
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     Process process =
-        new ProcessBuilder(java, "-XX:TieredStopAtLevel=1", "-cp", ofCluster, SqlDriver.class.getName())
+        new ProcessBuilder(
+                java, "-XX:TieredStopAtLevel=1", "-cp", ofCluster, SqlDriver.class.getName())
             .redirectErrorStream(true)
             .start();
     assertThat(process.inputReader().lines().toList()).contains("gained " + 128 / 3);

@@ -38,11 +38,16 @@ record FileLoader<K>(BackendBuilder<K> builder, RestoreMetrics metrics) {
     Path temporary =
         builder.parameters().getEnv().getTaskManagerInfo().getTmpWorkingDirectory().toPath();
     Path scratch = Files.createTempDirectory(temporary, "keystay-restore-");
-    try (var downloads = new Workers(Workers.DEFAULT_THREADS)) {
+    try (var transfers =
+            new Transfers(
+                Workers.DEFAULT_THREADS,
+                builder.parameters().getCancelStreamRegistry(),
+                metrics::readRemotely);
+        var downloads = new Workers(Workers.DEFAULT_THREADS)) {
       Map<SnapshotPart, StreamStateHandle> fetched = new ConcurrentHashMap<>();
       List<SnapshotPart> gained = parts.stream().filter(this::canFetchAhead).toList();
       if (gained.size() > 1) {
-        downloads.forEach(gained, part -> fetched.put(part, fetch(part, scratch)));
+        downloads.forEach(gained, part -> fetched.put(part, fetch(part, scratch, transfers)));
       }
       List<KeyedStateHandle> handles = new ArrayList<>();
       for (SnapshotPart part : parts) {
@@ -75,20 +80,20 @@ record FileLoader<K>(BackendBuilder<K> builder, RestoreMetrics metrics) {
   }
 
   /** Returns a local file that has the metadata and the wanted groups in their usual places. */
-  private StreamStateHandle fetch(SnapshotPart part, Path scratch) throws IOException {
+  private StreamStateHandle fetch(SnapshotPart part, Path scratch, Transfers transfers)
+      throws IOException {
     KeyGroupsStateHandle remote = remoteOf(part);
     NavigableSet<Long> starts = new TreeSet<>(List.of(remote.getStateSize()));
     part.held().stream().forEach(group -> starts.add(remote.getOffsetForKeyGroup(group)));
 
-    var transfers =
-        new Transfers(builder.parameters().getCancelStreamRegistry(), metrics::readRemotely);
     Path file = Files.createTempFile(scratch, "heap-", "");
-    transfers.copy(remote, file, 0, starts.first());
+    List<ByteRange> ranges = new ArrayList<>(List.of(new ByteRange(0, starts.first())));
     for (KeyGroupRange run : KeyGroups.runs(part.wanted())) {
       long last = remote.getOffsetForKeyGroup(run.getEndKeyGroup());
       long end = starts.tailSet(last, false).first();
-      transfers.copy(remote, file, remote.getOffsetForKeyGroup(run.getStartKeyGroup()), end);
+      ranges.add(new ByteRange(remote.getOffsetForKeyGroup(run.getStartKeyGroup()), end));
     }
+    transfers.copy(remote, file, ranges);
     var path = org.apache.flink.core.fs.Path.fromLocalFile(file.toFile());
     return new BufferedHandle(new FileStateHandle(path, Files.size(file)), counted -> {});
   }

@@ -56,12 +56,11 @@ public final class RocksDbLoader<K> {
   private final Transfers transfers;
   private final File temporary;
 
-  private RocksDbLoader(BackendBuilder<K> builder, RestoreMetrics metrics) {
+  private RocksDbLoader(BackendBuilder<K> builder, RestoreMetrics metrics, Transfers transfers) {
     this.builder = builder;
     this.settings = builder.backend();
     this.metrics = metrics;
-    this.transfers =
-        new Transfers(builder.parameters().getCancelStreamRegistry(), metrics::readRemotely);
+    this.transfers = transfers;
     this.temporary = builder.parameters().getEnv().getTaskManagerInfo().getTmpWorkingDirectory();
     RocksDbInternals.loadLibrary(settings, temporary);
   }
@@ -70,10 +69,17 @@ public final class RocksDbLoader<K> {
   public static <K> AbstractKeyedStateBackend<K> load(
       BackendBuilder<K> builder, RestoreMetrics metrics, List<SnapshotPart> parts)
       throws Exception {
-    return new RocksDbLoader<>(builder, metrics).load(parts);
+    int configured = RocksDbInternals.transferThreads(builder.backend());
+    int threads = configured > 0 ? configured : Workers.DEFAULT_THREADS;
+    try (var transfers =
+        new Transfers(
+            threads, builder.parameters().getCancelStreamRegistry(), metrics::readRemotely)) {
+      return new RocksDbLoader<>(builder, metrics, transfers).load(parts, threads);
+    }
   }
 
-  private AbstractKeyedStateBackend<K> load(List<SnapshotPart> parts) throws Exception {
+  private AbstractKeyedStateBackend<K> load(List<SnapshotPart> parts, int threads)
+      throws Exception {
     Optional<SnapshotPart> opened =
         parts.stream()
             .filter(part -> part.local() != null || isNearlyWhole(part))
@@ -84,10 +90,8 @@ public final class RocksDbLoader<K> {
     opened.ifPresent(gained::remove);
 
     Path scratch = createScratch();
-    int configured = RocksDbInternals.transferThreads(settings);
-    int threads = configured > 0 ? configured : Workers.DEFAULT_THREADS;
     AbstractKeyedStateBackend<K> backend = null;
-    try (var downloads = new Workers(threads);
+    try (var downloads = new Workers(Transfers.STREAMS_PER_THREAD * threads);
         var scans = new Workers(threads)) {
       List<IncrementalLocalKeyedStateHandle> handles = new ArrayList<>();
       if (opened.isPresent()) {

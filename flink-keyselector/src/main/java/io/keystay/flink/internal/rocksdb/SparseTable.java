@@ -1,6 +1,7 @@
 package io.keystay.flink.internal.rocksdb;
 
 import io.keystay.flink.internal.compat.RocksDbInternals;
+import io.keystay.flink.internal.restore.ByteRange;
 import io.keystay.flink.internal.restore.Transfers;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -37,13 +38,6 @@ final class SparseTable {
   private static final int SMALL_FILE_BYTES = 64 * 1024;
   private static final int REPAIRS_BEFORE_WHOLE_FILE = 4;
 
-  private record Bytes(long start, long end) {
-    /** An iterator reads one block past the last key that it needs. */
-    Bytes withNextBlock() {
-      return new Bytes(start, end + 2 * (end - start));
-    }
-  }
-
   private final StreamStateHandle source;
   private final Path file;
   private final Transfers transfers;
@@ -71,12 +65,10 @@ final class SparseTable {
     extendTailTo(length - FIRST_TAIL_BYTES);
     while (tailStart > 0) {
       try {
-        for (Bytes bytes : locate(ranges)) {
-          transfers.copy(source, file, bytes.start(), Math.min(bytes.end(), tailStart));
-        }
+        fetchBeforeTail(locate(ranges));
         return;
       } catch (RocksDBException e) {
-        extendTailTo(missingBlock(e).map(Bytes::start).filter(at -> at < tailStart).orElse(0L));
+        extendTailTo(missingBlock(e).map(ByteRange::start).filter(at -> at < tailStart).orElse(0L));
       }
     }
   }
@@ -90,18 +82,18 @@ final class SparseTable {
     if (tailStart == 0) {
       return false;
     }
-    Optional<Bytes> block = missingBlock(error).map(Bytes::withNextBlock);
+    Optional<ByteRange> block = missingBlock(error).map(SparseTable::withNextBlock);
     if (tailStart == length) {
       fetch(ranges);
     } else if (block.isPresent() && ++repairs <= REPAIRS_BEFORE_WHOLE_FILE) {
-      transfers.copy(source, file, block.get().start(), Math.min(block.get().end(), tailStart));
+      fetchBeforeTail(List.of(block.get()));
     } else {
       fetchAll();
     }
     return true;
   }
 
-  private List<Bytes> locate(List<KeyRange> ranges) throws RocksDBException, IOException {
+  private List<ByteRange> locate(List<KeyRange> ranges) throws RocksDBException, IOException {
     try (var options = new Options();
         var reading = new ReadOptions().setFillCache(false)) {
       options.setMergeOperatorName(RocksDbInternals.MERGE_OPERATOR);
@@ -114,13 +106,12 @@ final class SparseTable {
           fetchAll(); // The table has no checksums, so a hole could pass for an empty block.
           return List.of();
         }
-        Bytes pastTheData = new Bytes(properties.getDataSize(), properties.getDataSize());
-        List<Bytes> located = new ArrayList<>();
+        ByteRange pastTheData = new ByteRange(properties.getDataSize(), properties.getDataSize());
+        List<ByteRange> located = new ArrayList<>();
         for (KeyRange range : ranges) {
           long start = blockOf(range.start(), reader, reading).orElse(pastTheData).start();
-          long end =
-              blockOf(range.end(), reader, reading).orElse(pastTheData).withNextBlock().end();
-          located.add(new Bytes(start, end));
+          long end = withNextBlock(blockOf(range.end(), reader, reading).orElse(pastTheData)).end();
+          located.add(new ByteRange(start, end));
         }
         return located;
       }
@@ -128,7 +119,7 @@ final class SparseTable {
   }
 
   /** Returns the missing block in which a seek for the key lands, if it lands in one. */
-  private static Optional<Bytes> blockOf(byte[] key, SstFileReader reader, ReadOptions reading)
+  private static Optional<ByteRange> blockOf(byte[] key, SstFileReader reader, ReadOptions reading)
       throws RocksDBException {
     try (SstFileReaderIterator iterator = reader.newIterator(reading)) {
       iterator.seek(key);
@@ -139,19 +130,31 @@ final class SparseTable {
     }
   }
 
-  private static Optional<Bytes> missingBlock(RocksDBException error) {
+  private static Optional<ByteRange> missingBlock(RocksDBException error) {
     Matcher block = MISSING_BLOCK.matcher(String.valueOf(error.getMessage()));
     if (!block.find()) {
       return Optional.empty();
     }
     long start = Long.parseLong(block.group(1));
     long size = Long.parseLong(block.group(2));
-    return Optional.of(new Bytes(start, start + size + BLOCK_TRAILER_BYTES));
+    return Optional.of(new ByteRange(start, start + size + BLOCK_TRAILER_BYTES));
+  }
+
+  private void fetchBeforeTail(List<ByteRange> ranges) throws IOException {
+    transfers.copy(
+        source,
+        file,
+        ranges.stream().map(r -> new ByteRange(r.start(), Math.min(r.end(), tailStart))).toList());
+  }
+
+  /** An iterator reads one block past the last key that it needs. */
+  private static ByteRange withNextBlock(ByteRange block) {
+    return new ByteRange(block.start(), block.end() + 2 * (block.end() - block.start()));
   }
 
   private void extendTailTo(long start) throws IOException {
     if (start < tailStart) {
-      transfers.copy(source, file, start, tailStart);
+      transfers.copy(source, file, List.of(new ByteRange(start, tailStart)));
       tailStart = start;
     }
   }

@@ -2,13 +2,11 @@ package io.keystay.flink.internal.snapshot;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
-import java.util.zip.CheckedOutputStream;
 import org.apache.flink.runtime.state.IncrementalLocalKeyedStateHandle;
 import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
@@ -28,8 +26,8 @@ final class Fingerprint {
 
   /** Returns the copy's id and a checksum of its files, or nothing if they cannot be read. */
   static Optional<String> of(KeyedStateHandle copy) {
-    var checksum = new CRC32C();
-    try (var sum = new CheckedOutputStream(OutputStream.nullOutputStream(), checksum)) {
+    var sum = new CRC32C();
+    try {
       if (copy instanceof IncrementalLocalKeyedStateHandle database) {
         add(database.getMetaDataStateHandle().openInputStream(), sum);
         try (Stream<Path> files = Files.list(database.getDirectoryStateHandle().getDirectory())) {
@@ -44,12 +42,16 @@ final class Fingerprint {
       LOG.warn("Could not read the local copy {}, so it will not be used", copy, e);
       return Optional.empty();
     }
-    return Optional.of(copy.getStateHandleId().getKeyString() + ":" + checksum.getValue());
+    return Optional.of(copy.getStateHandleId().getKeyString() + ":" + sum.getValue());
   }
 
-  private static void add(InputStream file, OutputStream sum) throws IOException {
+  private static void add(InputStream file, CRC32C sum) throws IOException {
     try (file) {
-      file.transferTo(sum);
+      // Eight times as large as that of transferTo, since a restart waits for this.
+      byte[] buffer = new byte[64 * 1024];
+      for (int count; (count = file.read(buffer)) > 0; ) {
+        sum.update(buffer, 0, count);
+      }
     }
   }
 

@@ -214,7 +214,8 @@ class RemoteDatabaseTest {
 
   private List<Entry> export(BitSet groups) throws Exception {
     List<Entry> exported = new ArrayList<>();
-    try (var downloads = new Workers(2);
+    try (var transfers = new Transfers(1, new CloseableRegistry(), fetched::add);
+        var downloads = new Workers(2);
         var options = new Options();
         var reading = new ReadOptions()) {
       var database =
@@ -222,7 +223,7 @@ class RemoteDatabaseTest {
               files,
               KeyRange.of(groups, GROUPS),
               Files.createTempDirectory(directory, "export"),
-              new Transfers(new CloseableRegistry(), fetched::add),
+              transfers,
               downloads);
       for (Path table : database.export(state -> new Options()).get(STATE)) {
         try (var reader = new SstFileReader(options)) {
