@@ -89,6 +89,11 @@ public final class BrokerCluster implements AutoCloseable {
     await("the loss of node " + node, () -> liveBrokers() == SIZE - 1);
   }
 
+  /** Returns a node's process, for a fault that the caller does not wait on. */
+  public JavaProcess process(int node) {
+    return nodes.get(node);
+  }
+
   /** Starts a killed node on its old data, and waits until all its replicas have caught up. */
   public void restart(int node) {
     nodes.set(node, launch(node));
@@ -101,7 +106,8 @@ public final class BrokerCluster implements AutoCloseable {
     nodes.forEach(JavaProcess::close);
   }
 
-  private void awaitHealthy() {
+  /** Waits until every node is up, and every replica has caught up. */
+  public void awaitHealthy() {
     await("a healthy cluster in " + directory, () -> liveBrokers() == SIZE && allInSync());
   }
 

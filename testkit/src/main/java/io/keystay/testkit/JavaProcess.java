@@ -44,6 +44,23 @@ public final class JavaProcess implements AutoCloseable {
     return process.isAlive();
   }
 
+  /** Stops every thread of the process where it stands, as a long pause of its host would. */
+  public void freeze() {
+    signal("STOP");
+  }
+
+  public void thaw() {
+    signal("CONT");
+  }
+
+  private void signal(String name) {
+    try {
+      new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().onExit().join();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Waits until the process ends by itself, and returns its exit code. */
   public int awaitExit() {
     Await.until("the end of the process that writes " + log, () -> !isAlive());

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -17,7 +18,7 @@ import java.util.regex.Pattern;
  * one order. A line that a kill has torn lacks its end mark, and is skipped.
  */
 final class Journal {
-  private static final Pattern LINE = Pattern.compile("\n(acknowledged|delivered) ([^\n;]+);");
+  private static final Pattern LINE = Pattern.compile("\n(\\w+) ([^\n;]+);");
 
   private final Path file;
   private FileOutputStream out;
@@ -35,7 +36,7 @@ final class Journal {
     append("delivered", entry);
   }
 
-  private synchronized void append(String event, Entry entry) {
+  synchronized void append(String event, Entry entry) {
     try {
       if (out == null) {
         out = new FileOutputStream(file.toFile(), /* append= */ true);
@@ -48,18 +49,25 @@ final class Journal {
 
   /** Enters in the ledger what has been written since the last call. */
   void readInto(Ledger ledger) {
+    read(
+        (event, entry) -> {
+          if (event.equals("acknowledged")) {
+            ledger.acknowledged(entry);
+          } else {
+            ledger.delivered(entry);
+          }
+        });
+  }
+
+  /** Shows the events that have been written since the last call. */
+  void read(BiConsumer<String, Entry> action) {
     try (var in = new RandomAccessFile(file.toFile(), "rw")) {
       byte[] fresh = new byte[Math.toIntExact(in.length() - bytesRead)];
       in.seek(bytesRead);
       in.readFully(fresh);
       int end = 0;
       for (Matcher line = LINE.matcher(new String(fresh, UTF_8)); line.find(); end = line.end()) {
-        Entry entry = Entry.parse(line.group(2));
-        if (line.group(1).equals("acknowledged")) {
-          ledger.acknowledged(entry);
-        } else {
-          ledger.delivered(entry);
-        }
+        action.accept(line.group(1), Entry.parse(line.group(2)));
       }
       bytesRead += end;
     } catch (IOException e) {
