@@ -208,6 +208,8 @@ class SecuredClusterIT {
     createTopic(Map.of());
 
     assertThat(run(cluster.config("outsider"), GROW).failure()).contains("permission Alter");
+    cluster.grant("outsider", TOPIC, topic, ALTER);
+    assertThat(run(cluster.config("outsider"), GROW).failure()).contains("Describe on the cluster");
   }
 
   @Test

@@ -96,7 +96,9 @@ final class CommitRhythm {
   /** Returns nothing while the group has shown no rhythm, or has fallen out of it. */
   Optional<Forecast> forecast(long now) {
     if (intervals.isEmpty()) {
-      return now - busyAt >= IDLE ? Optional.of(Forecast.AT_ONCE) : Optional.empty();
+      return uncommitted.isEmpty() && now - busyAt >= IDLE
+          ? Optional.of(Forecast.AT_ONCE)
+          : Optional.empty();
     }
     long period = Math.max(1, intervals.stream().sorted().toList().get((intervals.size() - 1) / 2));
     if (backlogAge(now) > lag + 2 * period + OVERDUE) {

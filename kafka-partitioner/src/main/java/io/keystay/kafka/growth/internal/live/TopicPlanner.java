@@ -158,6 +158,8 @@ public final class TopicPlanner {
     checkCompaction(topic.name());
     if (topic.count() < growth.to()) {
       TopicChecks.requireClustersConsent(kafka, topic.name(), growth.to());
+    } else if (topic.stage() == Stage.FRESH) {
+      TopicChecks.requireAllGroupsVisible(kafka);
     }
     if (growth.from() < topic.count()) {
       plan.finding(describeExisting(topic));

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -84,6 +85,7 @@ public final class TopicChecks {
           "The cluster would not add partitions to '%s': %s".formatted(topic, e.getMessage()),
           "Growth needs the permission Alter on the topic, and a broker for each replica.");
     }
+    requireAllGroupsVisible(kafka);
   }
 
   /** Finds out, without writing, whether the topic may be written to. */
@@ -124,6 +126,19 @@ public final class TopicChecks {
         | PolicyViolationException
         | InvalidReplicationFactorException settledByTheRealRequest) {
       // That asks for as many replicas as fit.
+    }
+  }
+
+  /** Without this permission, a listing leaves out groups without a word. */
+  public static void requireAllGroupsVisible(Connection kafka) {
+    var options = new DescribeClusterOptions().includeAuthorizedOperations(true);
+    Set<AclOperation> allowed =
+        await(kafka.admin().describeCluster(options).authorizedOperations());
+    if (allowed != null && !allowed.contains(AclOperation.DESCRIBE)) {
+      throw new Refusal(
+          RefusalCode.NOT_PERMITTED,
+          "You may not list every group, so one that the growth would harm could be overlooked.",
+          "Growth needs the permission Describe on the cluster.");
     }
   }
 
