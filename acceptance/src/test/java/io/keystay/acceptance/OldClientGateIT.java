@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.gate.GatedConsumer;
+import io.keystay.kafka.gate.KeystayAssignor;
 import io.keystay.kafka.growth.GrowthListener;
 import io.keystay.kafka.growth.TopicGrowth;
 import io.keystay.testkit.Await;
@@ -17,10 +18,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The gate extends Kafka's consumer, which had fewer methods in 3.9. */
+/** Kafka's consumer had other methods in 3.9, and lacked some of the types that they name now. */
 class OldClientGateIT {
   private static final List<String> KEYS = Traffic.keys(300);
   private static final Map<String, String> KEYSTAY =
@@ -28,8 +33,9 @@ class OldClientGateIT {
           "partitioner.class", "io.keystay.kafka.KeystayPartitioner",
           "keystay.base.partitions", "new");
 
-  @Test
-  void poll_onA39Client_readsTheNewPartitionAfterTheOldRecords() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void poll_onA39Client_readsTheNewPartitionAfterTheOldRecords(boolean wrapped) throws Exception {
     Broker broker = Broker.shared();
     String topic = broker.createTopic(broker.uniqueName("gated"), 2);
     broker.send(topic, KEYSTAY, KEYS);
@@ -46,13 +52,27 @@ class OldClientGateIT {
       Thread.currentThread().setContextClassLoader(loader);
       loader
           .loadClass(Reader.class.getName())
-          .getMethod("read", Map.class, String.class, int.class, List.class)
-          .invoke(null, broker.clientConfig(), topic, 2 * KEYS.size(), partitions);
+          .getMethod("read", Map.class, String.class, boolean.class, List.class)
+          .invoke(null, broker.clientConfig(), topic, wrapped, partitions);
     } finally {
       Thread.currentThread().setContextClassLoader(own);
     }
 
     assertThat(partitions.indexOf(2)).isGreaterThanOrEqualTo(KEYS.size());
+    var group = Broker.join(broker.admin().listConsumerGroupOffsets(topic + ".keystay-gate").all());
+    assertThat(group.get(topic + ".keystay-gate")).as("what the gate announced").hasSize(3);
+  }
+
+  @Test
+  void getMethods_onA39Client_works() throws Exception {
+    try (URLClassLoader loader = withOldClient()) {
+      for (Class<?> type : List.of(GatedConsumer.class, KeystayAssignor.class)) {
+        Class<?> onOldClient = loader.loadClass(type.getName());
+
+        assertThat(onOldClient.getMethods()).isNotEmpty();
+        assertThat(onOldClient.getDeclaredMethods()).isNotEmpty();
+      }
+    }
   }
 
   /** Returns this class path, with the old client in place of the current one. */
@@ -71,13 +91,17 @@ class OldClientGateIT {
 
     /** Lists the partition of each record in the order of delivery. */
     public static void read(
-        Map<String, Object> config, String topic, int count, List<Integer> out) {
+        Map<String, Object> config, String topic, boolean wrapped, List<Integer> out) {
       config.put("group.id", topic);
       config.put("auto.offset.reset", "earliest");
-      config.put("auto.commit.interval.ms", 100);
+      config.put("enable.auto.commit", true);
       config.put("max.poll.records", 10);
       var bytes = new ByteArrayDeserializer();
-      try (var consumer = new GatedConsumer<>(config, bytes, bytes)) {
+      try (Consumer<byte[], byte[]> consumer =
+          wrapped
+              ? GatedConsumer.wrap(new KafkaConsumer<>(config, bytes, bytes), config)
+              : new GatedConsumer<>(config, bytes, bytes)) {
+        assertThat(consumer.getClass().getMethods()).isNotEmpty();
         assertThat(consumer.metrics().values())
             .filteredOn(metric -> metric.metricName().name().equals("version"))
             .anyMatch(metric -> metric.metricValue().equals("3.9.1"));
@@ -86,7 +110,7 @@ class OldClientGateIT {
             "every record",
             () -> {
               consumer.poll(Duration.ofMillis(50)).forEach(record -> out.add(record.partition()));
-              return out.size() == count;
+              return out.size() == 2 * KEYS.size();
             });
       }
     }

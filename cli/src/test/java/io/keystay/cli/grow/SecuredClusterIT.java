@@ -72,7 +72,7 @@ class SecuredClusterIT {
 
   @BeforeAll
   static void start() {
-    cluster = new SecuredCluster("operator", "reader", "stranger", "outsider", "writer");
+    cluster = new SecuredCluster("operator", "reader", "stranger", "outsider", "writer", "narrow");
     for (String user : List.of("operator", "outsider")) {
       cluster.grant(user, TOPIC, "payments*", READ, DESCRIBE_CONFIGS);
       cluster.grant(user, TOPIC, ControlTopic.NAME, READ, WRITE, DESCRIBE_CONFIGS, CREATE);
@@ -222,6 +222,21 @@ class SecuredClusterIT {
           .contains("Group 'x' may read the topic, but you may not describe it.");
     } finally {
       join(cluster.root().deleteConsumerGroups(List.of("x")).all());
+    }
+  }
+
+  @Test
+  void poll_mayNotCommitToItsSideGroup_readsOnAndShowsNoGate() throws IOException {
+    createTopic(Map.of());
+    cluster.grant("narrow", TOPIC, topic, READ);
+    cluster.grant("narrow", TOPIC, ControlTopic.NAME, READ);
+    cluster.grant("narrow", GROUP, topic, READ);
+    try (var member =
+        Member.start(gated("narrow"), topic, r -> ledger.delivered(Entry.parse(r.value())))) {
+      Await.until("every record", () -> ledger.missing().isEmpty());
+
+      assertThat(run(cluster.config("operator"), GROW + " --allow-uncoordinated").failure())
+          .contains("Group '" + topic + "' has a member without a gate.");
     }
   }
 

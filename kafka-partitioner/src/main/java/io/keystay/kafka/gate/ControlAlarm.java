@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets a thread sleep until the control topic changes. For one thread, but for {@link #wake}.
  *
- * <p>It keeps a fetch waiting at the broker. That delays every other request on its connection, so
- * this is not the consumer that reads the topic's records.
+ * <p>It keeps a fetch waiting at the broker, on a consumer of its own: the one that reads the
+ * topic's records must stay free for the polling thread, which needs it when it is given
+ * partitions.
  */
 final class ControlAlarm implements AutoCloseable {
   private static final int FETCH_WAIT_MS = 5_000;

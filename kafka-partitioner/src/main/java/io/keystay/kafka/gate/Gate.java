@@ -61,6 +61,8 @@ final class Gate implements AutoCloseable {
   private final Set<TopicPartition> pausedByCaller = new HashSet<>();
   private final Interval chores = new Interval(SLICE);
   private final Interval admissionRetry = new Interval(Duration.ofSeconds(1));
+  private final Interval metadataQuestions = new Interval(Duration.ofSeconds(1));
+  private final Interval replayWarnings = new Interval(Duration.ofMinutes(1));
   private Map<String, Topic> topics = Map.of();
 
   /**
@@ -177,13 +179,28 @@ final class Gate implements AutoCloseable {
     Set<GrowthRecord> replayed = new HashSet<>();
     for (TopicPartition partition : partitions) {
       progress.sought(partition);
-      Watch.history(topics, partition.topic()).growths().stream()
-          .filter(growth -> growth.precedesCut(partition.partition(), offset))
-          .forEach(replayed::add);
+      for (GrowthRecord growth : Watch.history(topics, partition.topic()).growths()) {
+        if (growth.precedesCut(partition.partition(), offset)) {
+          replayed.add(growth);
+          warnIfReplayIsShared(partition, growth);
+        }
+      }
     }
     for (GrowthRecord growth : replayed) {
       progress.commitOnPassing(growth);
       hold(select(progress.partitions(), p -> origin(p).equals(Optional.of(growth))));
+    }
+  }
+
+  private void warnIfReplayIsShared(TopicPartition partition, GrowthRecord growth) {
+    if (!growth.precedesCut(partition.partition(), progress.lastCommit(partition))
+        && replayWarnings.elapse()
+        && !consumer.assignment().containsAll(Topics.partitions(growth.topic(), growth.to()))) {
+      LOG.warn(
+          "The application replays {} from before the topic grew. Other consumers have some of the"
+              + " topic's partitions, and their gates go by the group's commits, so moved keys may"
+              + " be replayed out of order. To replay in order, reset the group's offsets instead.",
+          partition);
     }
   }
 
@@ -313,6 +330,7 @@ final class Gate implements AutoCloseable {
     }
     misplacements.learn(latest);
     chores.expire();
+    metadataQuestions.expire();
   }
 
   private Optional<GrowthRecord> origin(TopicPartition partition) {
@@ -386,6 +404,9 @@ final class Gate implements AutoCloseable {
   private void hastenRebalance() {
     if (joined && watch.awaitsRejoin(consumer.groupMetadata().generationId())) {
       consumer.enforceRebalance("a topic has grown");
+    }
+    if (!metadataQuestions.elapse()) {
+      return;
     }
     Duration moment = Duration.ofMillis(1);
     topics.forEach(

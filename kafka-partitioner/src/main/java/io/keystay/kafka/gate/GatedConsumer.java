@@ -121,7 +121,7 @@ public final class GatedConsumer<K, V> extends KafkaConsumer<K, V> {
     } catch (InvalidGroupIdException e) {
       throw GateConfig.noGroup();
     }
-    var gate = new Gate(consumer, new ClusterWatch(group, config), keys, config);
+    var gate = new Gate(consumer, new BackgroundWatch(group, config), keys, config);
     return GateDecorator.decorate(type, consumer, gate);
   }
 }

@@ -109,6 +109,14 @@ final class Progress {
     }
   }
 
+  /** Returns the group's commit as last seen, or {@link #UNKNOWN}. */
+  long lastCommit(TopicPartition id) {
+    Partition partition = partitions.get(id);
+    return partition == null || partition.lastCommit == null
+        ? UNKNOWN
+        : partition.lastCommit.offset();
+  }
+
   boolean wasSought(TopicPartition id) {
     return sought.contains(id);
   }

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * waited, which adds a tenth to any delay and costs few requests in a long wait. A hold whose cut
  * has yet to be recorded needs no questions at all.
  */
-final class ClusterWatch implements Watch {
+final class BackgroundWatch implements Watch {
   private static final Duration ROUND = Duration.ofSeconds(5);
   private static final Duration QUICKEST = Duration.ofMillis(20);
   private static final Duration SLOWEST_WHILE_HOLDING = Duration.ofSeconds(1);
@@ -61,7 +61,7 @@ final class ClusterWatch implements Watch {
   private Map<String, Topic> topicsSeen = Map.of();
   private boolean stale;
 
-  ClusterWatch(String group, GateConfig config) {
+  BackgroundWatch(String group, GateConfig config) {
     this.group = group;
     this.config = config;
     this.kafka = Connection.open(config.forConnecting());
