@@ -6,15 +6,11 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
-import io.keystay.testkit.JavaProcess;
 import io.keystay.testkit.KeyStreams;
-import io.keystay.testkit.Ports;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
-import org.apache.kafka.connect.cli.ConnectStandalone;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -48,18 +44,8 @@ class KafkaToolsIT {
 
   @Test
   void connectWorker_withTheOverridesOnAConnector_placesByKeystay() throws IOException {
-    Path worker =
-        write(
-            "worker.properties",
-            "bootstrap.servers=" + broker.bootstrapServers(),
-            "listeners=http://127.0.0.1:" + Ports.free(),
-            "plugin.discovery=service_load",
-            "offset.storage.file.filename=" + folder.resolve("offsets"),
-            "key.converter=org.apache.kafka.connect.storage.StringConverter",
-            "value.converter=org.apache.kafka.connect.storage.StringConverter");
-    Path connector =
-        write(
-            "connector.properties",
+    List<String> connector =
+        List.of(
             "name=keys",
             "connector.class=" + KeysConnector.class.getName(),
             "keys=" + String.join(",", KEYS),
@@ -67,12 +53,7 @@ class KafkaToolsIT {
             "producer.override.partitioner.class=io.keystay.kafka.KeystayPartitioner",
             "producer.override.keystay.base.partitions=new");
 
-    try (var process =
-        JavaProcess.start(
-            folder.resolve("log"),
-            ConnectStandalone.class,
-            worker.toString(),
-            connector.toString())) {
+    try (var process = ConnectWorker.start(broker, folder, List.of(), connector)) {
       Await.until(
           "the worker's records",
           () -> {
@@ -81,10 +62,6 @@ class KafkaToolsIT {
           });
     }
     assertPlacedByKeystay();
-  }
-
-  private Path write(String name, String... lines) throws IOException {
-    return Files.write(folder.resolve(name), List.of(lines));
   }
 
   private void assertPlacedByKeystay() {

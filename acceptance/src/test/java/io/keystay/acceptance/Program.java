@@ -6,6 +6,17 @@ import java.io.IOException;
 
 /** A program that has run to its end. */
 record Program(int exitCode, String output) {
+  static final String PYTHON = System.getenv().getOrDefault("PYTHON", "python3");
+
+  /** Returns whether the program is installed, and ends well. */
+  static boolean succeeds(String... command) {
+    try {
+      return run("", command).exitCode() == 0;
+    } catch (IOException notInstalled) {
+      return false;
+    }
+  }
+
   static Program run(String input, String... command) throws IOException {
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
     try (var standardInput = process.getOutputStream()) {

@@ -32,6 +32,11 @@ public final class JavaProcess implements AutoCloseable {
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.addAll(List.of(Launcher.class.getName(), mainClass.getName()));
     command.addAll(List.of(arguments));
+    return startProgram(log, command);
+  }
+
+  /** Starts a program in another language, which should end when its standard input closes. */
+  public static JavaProcess startProgram(Path log, List<String> command) {
     try {
       var builder = new ProcessBuilder(command).redirectErrorStream(true);
       return new JavaProcess(builder.redirectOutput(Redirect.appendTo(log.toFile())).start(), log);
