@@ -70,6 +70,11 @@
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
       <scope>test</scope>
     </dependency>
@@ -132,8 +137,98 @@
               <outputDirectory>${project.basedir}/target</outputDirectory>
             </configuration>
           </execution>
+          <execution>
+            <id>oldest-streams</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-streams</artifactId>
+                  <version>3.9.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.2</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.basedir}/target/streams-versions</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Runs StreamsVersionsIT on every release line of Kafka Streams, and not just the oldest. -->
+    <profile>
+      <id>streams-versions</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>other-streams</id>
+                <phase>process-test-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-streams</artifactId>
+                      <version>4.0.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-clients</artifactId>
+                      <version>4.0.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-streams</artifactId>
+                      <version>4.1.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-clients</artifactId>
+                      <version>4.1.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-streams</artifactId>
+                      <version>4.2.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-clients</artifactId>
+                      <version>4.2.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-streams</artifactId>
+                      <version>4.3.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-clients</artifactId>
+                      <version>4.3.2</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.basedir}/target/streams-versions</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -28,6 +28,10 @@ class PublicApiTest {
   private static final Set<String> NOT_FOR_USERS =
       Set.of("architecture.md", "benchmarks.md", "CHANGELOG.md");
 
+  /** The changelog gives the upgrade step for each of these. */
+  private static final Pattern WITHDRAWN =
+      Pattern.compile("io\\.keystay\\.kafka\\.streams\\.StickyStateAssignor (assign|is)\\b");
+
   @Test
   void publicTypes_everyOne_isNamedInTheManualOrReachableFromOneThatIs() throws IOException {
     Set<String> words = new HashSet<>();
@@ -63,7 +67,7 @@ class PublicApiTest {
 
     List<String> released =
         Files.readAllLines(Path.of("src/test/resources/api", release + ".txt")).stream()
-            .filter(line -> !line.startsWith("#"))
+            .filter(line -> !line.startsWith("#") && !WITHDRAWN.matcher(line).lookingAt())
             .toList();
 
     assertThat(released).isNotEmpty().filteredOn(line -> !present.contains(line)).isEmpty();

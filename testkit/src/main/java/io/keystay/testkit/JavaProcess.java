@@ -24,12 +24,18 @@ public final class JavaProcess implements AutoCloseable {
 
   /** Starts the class, and appends all that it prints to a file. It dies with this JVM. */
   public static JavaProcess start(Path log, Class<?> mainClass, String... arguments) {
+    return start(log, System.getProperty("java.class.path"), mainClass, arguments);
+  }
+
+  /** Starts the class on another class path, which must hold the testkit too. */
+  public static JavaProcess start(
+      Path log, String classPath, Class<?> mainClass, String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
     command.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     command.add("-Dorg.slf4j.simpleLogger.showDateTime=true");
-    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+    command.addAll(List.of("-cp", classPath));
     command.addAll(List.of(Launcher.class.getName(), mainClass.getName()));
     command.addAll(List.of(arguments));
     return startProgram(log, command);

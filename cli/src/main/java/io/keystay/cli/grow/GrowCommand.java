@@ -108,6 +108,11 @@ public final class GrowCommand implements Runnable {
   private boolean resends;
 
   @Option(
+      names = "--allow-reordering",
+      description = "With --resend-misplaced: accept that a resent record follows a newer one.")
+  private boolean reorders;
+
+  @Option(
       names = "--json",
       description =
           "Print the plan, its outcome and any refusal as JSON. Progress goes to standard error.")
@@ -161,7 +166,7 @@ public final class GrowCommand implements Runnable {
   }
 
   private TopicGrowth growthOfTopics() {
-    refuseWith("--topic", "--resend-misplaced");
+    refuseWith("--topic", "--resend-misplaced", "--allow-reordering");
     TopicGrowth growth = TopicGrowth.of(topics, partitions).allowingUngated(ungatedGroups);
     growth = base == null ? growth : growth.withBase(base);
     if (movesValues) {
@@ -193,6 +198,7 @@ public final class GrowCommand implements Runnable {
         "--application-id", "--base", "--wait-seconds", "--max-pause", "--allow-uncoordinated");
     ApplicationGrowth growth = ApplicationGrowth.of(id, partitions).allowingUngated(ungatedGroups);
     growth = movesValues ? growth.movingValues() : growth;
+    growth = reorders ? growth.allowingReordering() : growth;
     return resends ? growth.resendingMisplaced() : growth;
   }
 

@@ -22,6 +22,7 @@ public final class Flags {
       case ALLOW_UNCOORDINATED -> "--allow-uncoordinated";
       case MOVE_VALUES -> "--move-values";
       case RESEND_MISPLACED -> "--resend-misplaced";
+      case ALLOW_REORDERING -> "--allow-reordering";
     };
   }
 }

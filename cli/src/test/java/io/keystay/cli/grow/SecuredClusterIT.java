@@ -181,7 +181,8 @@ class SecuredClusterIT {
     String grow = "grow --to 4 --execute --application-id " + id;
     assertThat(run(cluster.config("operator"), grow).failure()).contains("permission Write");
     cluster.grant("operator", TOPIC, id + "-*", WRITE);
-    assertThat(run(cluster.config("operator"), grow).failure()).contains("permission Read");
+    assertThat(run(cluster.config("operator"), grow.replace(" --execute", "")).failure())
+        .contains("permission Read");
     try (var kafka = Connection.open(cluster.config("root"))) {
       assertThat(ApplicationRecord.unfinished(ControlTopic.read(kafka), id)).isEmpty();
     }

@@ -1,5 +1,7 @@
 package io.keystay.kafka.gate;
 
+import io.keystay.kafka.gate.Watch.Report;
+import io.keystay.kafka.gate.Watch.Topic;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.LogReader;
@@ -72,7 +74,7 @@ final class BackgroundWatch implements Watch {
       throw e;
     }
     this.alarm = new ControlAlarm(kafka);
-    this.judge = new HoldJudge(kafka, group, config.isolation());
+    this.judge = new HoldJudge(kafka, group, config);
     this.announcer = new Announcer(kafka, group);
     this.thread = new Thread(this::run, "keystay-gate | " + group);
     thread.setDaemon(true);

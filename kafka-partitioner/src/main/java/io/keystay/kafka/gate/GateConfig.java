@@ -10,6 +10,7 @@ import static org.apache.kafka.clients.consumer.ConsumerConfig.PARTITION_ASSIGNM
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 
 import io.keystay.kafka.KeystayConfig;
+import io.keystay.kafka.internal.client.CutProbe;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -154,6 +155,10 @@ public final class GateConfig {
   /** A producer with the partitioner alone leaves no stamp that would explain its spills. */
   boolean isBounded(String topic) {
     return parsed.getList(KeystayConfig.BOUNDED_TOPICS_CONFIG).contains(topic);
+  }
+
+  boolean skipsMoveTombstones() {
+    return settings.containsKey(CutProbe.SKIPS_MOVE_TOMBSTONES_CONFIG);
   }
 
   boolean failsOnMisplaced() {

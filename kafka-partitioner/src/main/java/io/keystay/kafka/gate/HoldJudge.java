@@ -32,10 +32,10 @@ final class HoldJudge implements AutoCloseable {
   private final Map<GrowthRecord, TopicPartition> unread = new HashMap<>();
   private Map<TopicPartition, OffsetAndMetadata> progressProbed = Map.of();
 
-  HoldJudge(Connection kafka, String group, String isolation) {
+  HoldJudge(Connection kafka, String group, GateConfig config) {
     this.kafka = kafka;
     this.group = group;
-    this.probe = new CutProbe(kafka, isolation);
+    this.probe = new CutProbe(kafka, config.isolation(), config.skipsMoveTombstones());
   }
 
   void add(Hold hold) {

@@ -2,6 +2,7 @@ package io.keystay.kafka.growth;
 
 import io.keystay.kafka.growth.internal.application.ApplicationPlanner;
 import io.keystay.kafka.growth.internal.application.ApplicationRequest;
+import io.keystay.kafka.growth.plan.GrowthOption;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -20,33 +21,21 @@ import java.util.Set;
  * same count. It refuses to start from the first step until the last.
  */
 public final class ApplicationGrowth {
-  private final String application;
-  private final int partitions;
-  private final Set<String> ungatedGroups;
-  private final boolean movesValues;
-  private final boolean resends;
+  private final ApplicationRequest request;
 
-  private ApplicationGrowth(
-      String application,
-      int partitions,
-      Set<String> ungatedGroups,
-      boolean movesValues,
-      boolean resends) {
-    this.application = application;
-    this.partitions = partitions;
-    this.ungatedGroups = ungatedGroups;
-    this.movesValues = movesValues;
-    this.resends = resends;
+  private ApplicationGrowth(ApplicationRequest request) {
+    this.request = request;
   }
 
   /** Asks for each topic of an application to have so many partitions in all. */
   public static ApplicationGrowth of(String applicationId, int partitions) {
-    return new ApplicationGrowth(applicationId, partitions, Set.of(), false, false);
+    return new ApplicationGrowth(
+        new ApplicationRequest(applicationId, partitions, Set.of(), Set.of()));
   }
 
   /** Names the other readers of the inputs that may lack a gate, as for a {@link TopicGrowth}. */
   public ApplicationGrowth allowingUngated(Collection<String> groups) {
-    return new ApplicationGrowth(application, partitions, Set.copyOf(groups), movesValues, resends);
+    return new ApplicationGrowth(request.withUngated(groups));
   }
 
   /**
@@ -54,16 +43,24 @@ public final class ApplicationGrowth {
    * each moved key to its new home. The application does not process those records again.
    */
   public ApplicationGrowth movingValues() {
-    return new ApplicationGrowth(application, partitions, ungatedGroups, true, resends);
+    return new ApplicationGrowth(request.with(GrowthOption.MOVE_VALUES));
   }
 
   /**
    * Mends what a producer wrote to the wrong partition, during a growth or after one. Each such
-   * record that the application has yet to consume is appended to its key's home, after whatever is
-   * there already, and the application skips the original. Other readers of the topic see both.
+   * record that the application has yet to consume is appended to its key's home, and the
+   * application skips the original. Other readers of the topic see both.
    */
   public ApplicationGrowth resendingMisplaced() {
-    return new ApplicationGrowth(application, partitions, ungatedGroups, movesValues, true);
+    return new ApplicationGrowth(request.with(GrowthOption.RESEND_MISPLACED));
+  }
+
+  /**
+   * Lets a misplaced record be resent although a newer record of its key has reached that key's
+   * home. That is harmless to a count, and leaves a table with the older value.
+   */
+  public ApplicationGrowth allowingReordering() {
+    return new ApplicationGrowth(request.with(GrowthOption.ALLOW_REORDERING));
   }
 
   /**
@@ -79,8 +76,7 @@ public final class ApplicationGrowth {
 
   /** As {@link #plan(Map)}, and tells the listener's {@code onProgress} how far each read is. */
   public GrowthPlan plan(Map<String, ?> clientConfig, GrowthListener listener) {
-    var request =
-        new ApplicationRequest(application, partitions, ungatedGroups, movesValues, resends);
+
     return GrowthPlan.of(
         clientConfig,
         kafka ->

@@ -5,8 +5,6 @@ import static io.keystay.kafka.KeystayConfig.BASE_PARTITIONS_CONFIG;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Bases;
 import io.keystay.kafka.internal.control.Manifest;
-import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -14,8 +12,10 @@ import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigException;
 
 /**
- * Derives the bases of an application's repartition topics. Topics that meet in a store share one
- * base, and the first of these rules that applies gives it:
+ * The bases of an application's inputs and repartition topics.
+ *
+ * <p>An input has its recorded base, or else the one in the setting. Topics that meet in a store
+ * share one base, and the first of these rules that applies gives it:
  *
  * <ol>
  *   <li>the base of an input among them, or of a repartition topic that the setting names in full;
@@ -23,22 +23,50 @@ import org.apache.kafka.common.config.ConfigException;
  *   <li>their partition count, if they exist: Kafka's default partitioner wrote them;
  *   <li>new.
  * </ol>
- *
- * @param stated the application's own setting
- * @param counts the partition counts of the sources that exist
  */
-record ApplicationBases(
-    Survey survey, Bases stated, Map<String, Integer> counts, Optional<Manifest> published) {
+final class ApplicationBases {
+  private static final String EVERY_TOPIC = "*";
 
-  /** Returns the setting with an entry for each repartition topic. */
-  Bases derive() {
-    Bases all = stated;
-    for (Set<String> topics : survey.copartitioned()) {
+  private final TopologyGraph graph;
+  private final Optional<Bases> stated;
+  private final Map<String, SourceTopic> existing;
+  private final Optional<Manifest> published;
+  private final Map<String, Base> bySource = new TreeMap<>();
+
+  /** Derives the bases from the application's setting and from those sources that exist. */
+  ApplicationBases(
+      TopologyGraph graph,
+      Optional<Bases> stated,
+      Map<String, SourceTopic> existing,
+      Optional<Manifest> published) {
+    this.graph = graph;
+    this.stated = stated;
+    this.existing = existing;
+    this.published = published;
+    for (Set<String> topics : graph.copartitioned()) {
       Base base =
-          given(topics).or(() -> recorded(topics)).or(() -> adopted(topics)).orElse(Base.NEW);
-      for (String topic : topics) {
-        all = survey.isRepartition(topic) ? all.with(topic, base) : all;
-      }
+          given(topics).or(() -> lastUsed(topics)).or(() -> adopted(topics)).orElse(Base.NEW);
+      topics.forEach(topic -> bySource.put(topic, base));
+    }
+  }
+
+  /** Returns the base of a source, or the one that the setting gives an output. */
+  Base of(String topic) {
+    Base base = bySource.get(topic);
+    return base == null ? setting().require(topic) : base;
+  }
+
+  /** Returns the application's setting, with Kafka's placement for every topic that it omits. */
+  Bases setting() {
+    Bases own = stated.orElseGet(() -> Bases.parse(Base.DEFAULT));
+    return own.named(EVERY_TOPIC).isPresent() ? own : own.with(EVERY_TOPIC, Base.DEFAULT);
+  }
+
+  /** Returns that setting with an entry for each repartition topic. */
+  Bases forProducers() {
+    Bases all = setting();
+    for (String topic : bySource.keySet()) {
+      all = graph.isRepartition(topic) ? all.with(topic, of(topic)) : all;
     }
     return all;
   }
@@ -46,23 +74,54 @@ record ApplicationBases(
   private Optional<Base> given(Set<String> topics) {
     Map<String, Base> bases = new TreeMap<>();
     for (String topic : topics) {
-      if (!survey.isRepartition(topic) || stated.named(topic).isPresent()) {
-        bases.put(topic, stated.require(topic));
-      }
+      (graph.isRepartition(topic) ? named(topic) : Optional.of(ofInput(topic)))
+          .flatMap(
+              base ->
+                  base.isDefault()
+                      ? adopted(Set.of(topic)).or(() -> adopted(topics))
+                      : Optional.of(base))
+          .ifPresent(base -> bases.put(topic, base));
     }
     if (Set.copyOf(bases.values()).size() > 1) {
       throw new ConfigException(
-          ("Topics that meet in a store must place keys alike, or a join would miss, but %s gives"
-                  + " them different bases: %s. Correct the setting, or put repartition() after"
-                  + " all of them but one.")
-              .formatted(BASE_PARTITIONS_CONFIG, bases));
+          ("Topics that meet in a store must place keys alike, or a join would miss, but they have"
+                  + " different bases: %s. Correct %s, or put repartition() after all of them but"
+                  + " one.")
+              .formatted(bases, BASE_PARTITIONS_CONFIG));
     }
     return bases.values().stream().findAny();
   }
 
-  /** An application that was reset onto smaller inputs has outlived its recorded base. */
-  private Optional<Base> recorded(Set<String> topics) {
-    int largest = Collections.max(counts.isEmpty() ? List.of(0) : counts.values());
+  private Base ofInput(String topic) {
+    Optional<Base> recorded =
+        Optional.ofNullable(existing.get(topic)).flatMap(SourceTopic::recordedBase);
+    if (recorded.isPresent() && !named(topic).or(() -> recorded).equals(recorded)) {
+      throw new ConfigException(
+          "The input %s is recorded with base %s, and a topic keeps its base for life. Set %s=%s"
+              .formatted(
+                  topic,
+                  recorded.get(),
+                  BASE_PARTITIONS_CONFIG,
+                  setting().with(topic, recorded.get())));
+    }
+    Optional<Base> known = recorded.or(() -> stated.flatMap(own -> own.find(topic)));
+    if (known.isEmpty() && graph.feedsState(topic)) {
+      throw new ConfigException(
+          ("No base is recorded for the input %1$s, and %2$s does not cover the topic. Record it with"
+                  + " 'keystay adopt', or give the base that the topic's producers have. If they use"
+                  + " Kafka's default partitioner, set %2$s=%3$s")
+              .formatted(topic, BASE_PARTITIONS_CONFIG, setting().with(topic, Base.DEFAULT)));
+    }
+    return known.orElse(Base.DEFAULT);
+  }
+
+  private Optional<Base> named(String topic) {
+    return stated.flatMap(own -> own.named(topic));
+  }
+
+  /** An application that was reset onto smaller inputs has outlived that base. */
+  private Optional<Base> lastUsed(Set<String> topics) {
+    int largest = existing.values().stream().mapToInt(SourceTopic::count).max().orElse(0);
     return topics.stream()
         .flatMap(topic -> published.flatMap(manifest -> manifest.source(topic)).stream())
         .map(source -> Base.parse(source.base()))
@@ -70,10 +129,11 @@ record ApplicationBases(
         .findFirst();
   }
 
+  /** A topic's present count as its base places keys as Kafka's default does. */
   private Optional<Base> adopted(Set<String> topics) {
     return topics.stream()
-        .flatMap(topic -> Optional.ofNullable(counts.get(topic)).stream())
-        .map(Base::of)
+        .flatMap(topic -> Optional.ofNullable(existing.get(topic)).stream())
+        .map(topic -> Base.of(topic.count()))
         .findFirst();
   }
 }

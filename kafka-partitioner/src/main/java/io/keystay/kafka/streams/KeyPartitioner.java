@@ -23,9 +23,16 @@ final class KeyPartitioner<K, V> implements StreamPartitioner<K, V> {
 
   private final KeyBytes<K> keyBytes;
   private final Function<String, Base> bases;
+  private final int activeCount;
   private final Map<Size, Placement> placements = new ConcurrentHashMap<>();
 
   KeyPartitioner(KeyBytes<K> keyBytes, Function<String, Base> bases) {
+    this(keyBytes, bases, Integer.MAX_VALUE);
+  }
+
+  /** Uses no more than the first so many partitions. */
+  KeyPartitioner(KeyBytes<K> keyBytes, Function<String, Base> bases, int activeCount) {
+    this.activeCount = activeCount;
     this.keyBytes = keyBytes;
     this.bases = bases;
   }
@@ -43,13 +50,13 @@ final class KeyPartitioner<K, V> implements StreamPartitioner<K, V> {
     }
     Placement placement =
         placements.computeIfAbsent(
-            new Size(baseOf(topic), partitions),
+            new Size(baseOf(topic), Math.min(partitions, activeCount)),
             size -> Placement.of(size.base(), size.partitions()));
     return Optional.of(Set.of(placement.partitionOf(bytes)));
   }
 
   @Override
-  @SuppressWarnings("removal") // Deprecated, yet abstract.
+  @SuppressWarnings("removal") // Still abstract, and the only form before Kafka 4.4.
   public Optional<Set<Integer>> partitions(
       String topic, @Nullable K key, @Nullable V value, int partitions) {
     return partitions(topic, key, value, new RecordHeaders(), partitions);

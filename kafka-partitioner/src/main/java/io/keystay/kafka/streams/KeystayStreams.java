@@ -1,7 +1,7 @@
 package io.keystay.kafka.streams;
 
-import io.keystay.kafka.Base;
 import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.streams.internal.compat.StreamsVersion;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.header.Headers;
@@ -15,7 +15,6 @@ import org.apache.kafka.streams.Topology;
  * Runs a Kafka Streams application on Keystay's placement, so that it can grow with its state.
  *
  * <pre>{@code
- * properties.put("keystay.base.partitions", "orders:12, *:new");
  * KafkaStreams streams = KeystayStreams.create(topology, properties);
  * }</pre>
  *
@@ -31,49 +30,59 @@ public final class KeystayStreams {
    * the application's topics, and publishes there what growth must know of the topology.
    *
    * @param topology a topology for this instance alone, since its sinks are changed
-   * @param properties the usual settings, and {@code keystay.base.partitions} for the inputs and
-   *     outputs; they are not changed
+   * @param properties the usual settings, and {@code keystay.base.partitions} for topics whose base
+   *     is not recorded; they are not changed
    * @throws org.apache.kafka.common.config.ConfigException if a setting would part keys from their
    *     state
-   * @throws org.apache.kafka.streams.errors.StreamsException if an input is missing, or a growth
-   *     has not ended
+   * @throws org.apache.kafka.streams.errors.StreamsException if an input is missing, a growth has
+   *     not ended, or the version of Kafka Streams is not one that this release knows
    */
   public static KafkaStreams create(Topology topology, Properties properties) {
+    StreamsVersion.requireSupported();
     return create(topology, properties, new StreamsSettings(properties).getKafkaClientSupplier());
   }
 
   /** As {@link #create(Topology, Properties)}, with the application's own clients. */
   public static KafkaStreams create(
       Topology topology, Properties properties, KafkaClientSupplier clients) {
+    StreamsVersion.requireSupported();
     var settings = new StreamsSettings(properties);
     try (Connection kafka = Connection.open(settings.clientConfig())) {
-      var launch = new Launch(topology, settings, kafka);
-      return new Placed(topology, launch.prepare(), launch.adapt(clients), launch.basesOfStores());
-    } catch (NoSuchMethodError e) {
-      throw Fields.unsupported(e);
+      var startup = new Startup(topology, settings, kafka);
+      return new Placed(
+          topology, startup.prepare(), startup.adapt(clients), startup.homesOfStores());
     }
   }
 
   /** Streams answers queries by key with murmur2, whatever its producers use. */
   private static final class Placed extends KafkaStreams {
-    private final Map<String, Base> basesOfStores;
+    private final Map<String, Startup.StoreHomes> stores;
 
     Placed(
         Topology topology,
         Properties properties,
         KafkaClientSupplier clients,
-        Map<String, Base> basesOfStores) {
+        Map<String, Startup.StoreHomes> stores) {
       super(topology, properties, clients);
-      this.basesOfStores = basesOfStores;
+      this.stores = stores;
     }
 
     @Override
+    public <K> KeyQueryMetadata queryMetadataForKey(String store, K key, Serializer<K> keys) {
+      Startup.StoreHomes homes = stores.get(store);
+      return homes == null
+          ? super.queryMetadataForKey(store, key, keys)
+          : queryMetadataForKey(store, key, homes.partitioner(keys));
+    }
+
+    /** Kafka Streams has this form since 4.4. */
+    @Override
     public <K> KeyQueryMetadata queryMetadataForKey(
         String store, K key, Headers headers, Serializer<K> keys) {
-      Base base = basesOfStores.get(store);
-      return base == null
+      Startup.StoreHomes homes = stores.get(store);
+      return homes == null
           ? super.queryMetadataForKey(store, key, headers, keys)
-          : queryMetadataForKey(store, key, headers, StreamPartitioners.byKey(keys, base));
+          : queryMetadataForKey(store, key, headers, homes.partitioner(keys));
     }
   }
 }

@@ -2,6 +2,7 @@ package io.keystay.kafka.streams;
 
 import static io.keystay.kafka.KeystayConfig.BASE_PARTITIONS_CONFIG;
 import static io.keystay.kafka.KeystayConfig.BOUNDED_TOPICS_CONFIG;
+import static org.apache.kafka.clients.consumer.ConsumerConfig.GROUP_PROTOCOL_CONFIG;
 import static org.apache.kafka.clients.consumer.ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG;
 import static org.apache.kafka.clients.consumer.ConsumerConfig.ISOLATION_LEVEL_CONFIG;
 import static org.apache.kafka.clients.producer.ProducerConfig.PARTITIONER_CLASS_CONFIG;
@@ -11,10 +12,12 @@ import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
 import io.keystay.kafka.Bases;
 import io.keystay.kafka.KeystayPartitioner;
+import io.keystay.kafka.streams.internal.compat.DefaultTaskAssignor;
 import io.keystay.kafka.streams.internal.guard.PlacementGuard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -44,12 +47,18 @@ final class StreamsSettings extends StreamsConfig {
     return consumer.getOrDefault(ISOLATION_LEVEL_CONFIG, "read_uncommitted").toString().strip();
   }
 
-  Bases bases() {
-    return Bases.parse(producer.get(BASE_PARTITIONS_CONFIG));
+  boolean usesStreamsProtocol() {
+    return values().get(GROUP_PROTOCOL_CONFIG) instanceof String protocol
+        && protocol.equalsIgnoreCase("streams");
+  }
+
+  /** Returns the application's own {@code keystay.base.partitions}, if it has that setting. */
+  Optional<Bases> bases() {
+    return Optional.ofNullable(producer.get(BASE_PARTITIONS_CONFIG)).map(Bases::parse);
   }
 
   /** Refuses settings under which a key's records would not all reach its state. */
-  void requireOneHomePerKey(Survey survey) {
+  void requireOneHomePerKey(TopologyGraph graph) {
     Object partitioner = parse(producer, PARTITIONER_CLASS_CONFIG, ConfigDef.Type.CLASS, OWN);
     if (!OWN.equals(partitioner)) {
       throw new ConfigException(
@@ -61,7 +70,7 @@ final class StreamsSettings extends StreamsConfig {
     }
     for (Object entry : list(producer, BOUNDED_TOPICS_CONFIG)) {
       String topic = entry.toString();
-      if (survey.isRepartition(topic) || survey.feedsState(topic)) {
+      if (graph.isRepartition(topic) || graph.feedsState(topic)) {
         throw new ConfigException(
             BOUNDED_TOPICS_CONFIG,
             topic,
@@ -77,7 +86,8 @@ final class StreamsSettings extends StreamsConfig {
     originals().forEach((name, value) -> all.compute(name, (same, absent) -> value));
     all.put(producerPrefix(PARTITIONER_CLASS_CONFIG), OWN);
     all.put(producerPrefix(BASE_PARTITIONS_CONFIG), bases.toString());
-    all.putIfAbsent(TASK_ASSIGNOR_CLASS_CONFIG, StickyStateAssignor.class.getName());
+    all.remove(TASK_ASSIGNOR_CLASS_CONFIG, StickyStateAssignor.class.getName());
+    all.putIfAbsent(DefaultTaskAssignor.CONFIG, StickyStateAssignor.class.getName());
 
     // The guard goes first, to see each key as it was placed.
     List<Object> interceptors = new ArrayList<>(List.of(PlacementGuard.class.getName()));

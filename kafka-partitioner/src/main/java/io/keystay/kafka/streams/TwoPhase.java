@@ -1,7 +1,11 @@
 package io.keystay.kafka.streams;
 
+import io.keystay.kafka.streams.internal.compat.CommitHook;
+import io.keystay.kafka.streams.internal.compat.StreamsVersion;
+import io.keystay.kafka.streams.internal.twophase.Aggregation;
+import io.keystay.kafka.streams.internal.twophase.Combiner;
+import io.keystay.kafka.streams.internal.twophase.SpillingPartitioner;
 import io.keystay.ring.BoundedLoad;
-import io.keystay.ring.SlotRing;
 import java.time.Duration;
 import java.util.Set;
 import org.apache.kafka.common.serialization.Serde;
@@ -45,8 +49,6 @@ import org.apache.kafka.streams.state.VersionedBytesStoreSupplier;
  * @param <V> the type of the values
  */
 public final class TwoPhase<K, V> {
-  private static final String SPREAD = "-keystay-spread";
-  private static final String MERGE = "-merge";
   private static final Duration DEFAULT_MAX_DELAY = Duration.ofMillis(100);
 
   private final KStream<K, V> input;
@@ -79,12 +81,13 @@ public final class TwoPhase<K, V> {
    */
   public static <K, V> TwoPhase<K, V> groupByKey(
       KStream<K, V> input, String name, Serde<K> keys, Serde<V> values) {
+    StreamsVersion.requireSupported();
     return new TwoPhase<>(input, name, keys, values, BoundedLoad.DEFAULT_FACTOR, DEFAULT_MAX_DELAY);
   }
 
   /** Caps each first-phase partition at this multiple of the mean load. The default is 1.25. */
   public TwoPhase<K, V> loadFactor(double factor) {
-    BoundedLoad.over(SlotRing.of(1), factor); // Refuses a bad factor before anything runs.
+    BoundedLoad.checkFactor(factor);
     return new TwoPhase<>(input, name, keys, values, factor, maxDelay);
   }
 
@@ -149,17 +152,12 @@ public final class TwoPhase<K, V> {
         .filter((key, value) -> key != null && value != null, Named.as(name + "-complete"))
         .repartition(
             Repartitioned.with(keys, values)
-                .withName(name + SPREAD)
+                .withName(aggregation.spreadName())
                 .withStreamPartitioner(new SpillingPartitioner<>(keys.serializer(), loadFactor)))
         .process(firstPhase(aggregation), Named.as(name + "-pre-aggregate"))
-        .repartition(Repartitioned.with(keys, aggregates).withName(name + MERGE))
+        .repartition(Repartitioned.with(keys, aggregates).withName(aggregation.mergeName()))
         .groupByKey(Grouped.with(keys, aggregates))
         .aggregate(() -> null, aggregation::merge, Named.as(name + "-merge-parts"), store);
-  }
-
-  /** Returns the topic that carries parts, under whose name a schema registry knows them. */
-  static String mergeTopic(String spreadTopic) {
-    return spreadTopic.replace(SPREAD + "-repartition", MERGE + "-repartition");
   }
 
   private <A> ProcessorSupplier<K, V, K, A> firstPhase(Aggregation<K, V, A> aggregation) {

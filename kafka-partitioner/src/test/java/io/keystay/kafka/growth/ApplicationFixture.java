@@ -6,10 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.keystay.kafka.streams.TestApplication;
 import io.keystay.testkit.Broker;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StoreQueryParameters;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Materialized;
+import org.apache.kafka.streams.state.QueryableStoreTypes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -37,6 +41,16 @@ abstract class ApplicationFixture {
   /** Unlike a count, the result also shows the order of the records. */
   static void concatenate(KStream<String, String> stream, String store, Map<String, String> out) {
     stream.groupByKey().reduce(String::concat, Materialized.as(store)).toStream().foreach(out::put);
+  }
+
+  /** Returns the rows of a store on one instance, and fails if two partitions have the same key. */
+  static Map<String, String> rows(KafkaStreams instance, String store) {
+    Map<String, String> rows = new HashMap<>();
+    var type = QueryableStoreTypes.<String, String>keyValueStore();
+    try (var all = instance.store(StoreQueryParameters.fromNameAndType(store, type)).all()) {
+      all.forEachRemaining(row -> assertThat(rows.put(row.key, row.value)).as(row.key).isNull());
+    }
+    return rows;
   }
 
   /** Sends each key the value, and lets the application process that. */

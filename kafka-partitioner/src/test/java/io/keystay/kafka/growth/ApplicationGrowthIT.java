@@ -154,7 +154,8 @@ class ApplicationGrowthIT extends ApplicationFixture {
     for (int step = 1; step < steps; step++) {
       int partitions = 4 + step;
       killBefore(step, plan(to(partitions)));
-      assertThatThrownBy(app::create).hasMessageContaining("--to " + partitions + " --execute");
+      assertThatThrownBy(app::create)
+          .hasMessageContaining(partitions + " partitions has not ended");
       assertRefused(to(partitions + 1), "has not ended");
       execute(to(partitions));
     }
@@ -222,7 +223,9 @@ class ApplicationGrowthIT extends ApplicationFixture {
       execute(to(6));
       TestApplication.send(stale, input, ZERO, forEachKey(i -> moves(i, 4, 6) ? "b" : null));
     }
-    assertThat(app.failure()).rootCause().hasMessageContaining("--to 6 --resend-misplaced");
+    assertThat(app.failure())
+        .rootCause()
+        .hasMessageContaining("6 partitions with misplaced records resent");
     app.evict();
 
     execute(to(6).resendingMisplaced());

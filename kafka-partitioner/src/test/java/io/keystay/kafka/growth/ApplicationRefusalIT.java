@@ -70,11 +70,11 @@ class ApplicationRefusalIT extends ApplicationFixture {
 
   @Test
   void plan_inputHasGrownWithAnotherBase_isRefused() {
+    publishManifest();
     TopicGrowth.of(input, Base.of(4), 5)
         .waitingFor(ZERO)
         .plan(broker.clientConfig())
         .execute(GrowthListener.NONE);
-    publishManifest();
 
     assertRefused(to(6), "is recorded with base 4");
   }

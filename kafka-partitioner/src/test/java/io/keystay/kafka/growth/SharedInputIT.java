@@ -84,8 +84,8 @@ class SharedInputIT extends ApplicationFixture {
 
   @Test
   void execute_resendingForTwoApplications_copiesEachRecordOnce() {
-    app.create();
-    other.create();
+    app.run();
+    other.run();
     try (var stale = app.producer()) {
       stale.partitionsFor(input);
       broker.addPartitions(input, 6);

@@ -151,7 +151,7 @@ class KeystayStreamsIT {
 
     assertThat(counts).isEqualTo(forEachKey(i -> 3L));
     Manifest manifest = Manifest.of(ControlTopic.read(app.kafka()), app.id()).orElseThrow();
-    assertThat(manifest.baseOf(manifest.stores().get(0))).isEqualTo(Base.of(4));
+    assertThat(manifest.baseOf(manifest.stores().get(0))).isEqualTo("4");
   }
 
   @Test
@@ -172,7 +172,8 @@ class KeystayStreamsIT {
 
     assertThat(app.stock(false).failure())
         .rootCause()
-        .hasMessageContainingAll("is misplaced", input, "--resend-misplaced", "repartition()");
+        .hasMessageContainingAll(
+            "is misplaced", input, "misplaced records resent", "repartition()");
     assertThat(counts).isEmpty();
   }
 

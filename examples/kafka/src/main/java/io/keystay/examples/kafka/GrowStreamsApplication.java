@@ -61,7 +61,10 @@ public final class GrowStreamsApplication {
   private void run(PrintStream out) {
     Map<String, ?> keystayProducer =
         Map.of(
-            "partitioner.class", KeystayPartitioner.class, "keystay.base.partitions", "views:12");
+            "partitioner.class",
+            KeystayPartitioner.class,
+            "keystay.base.partitions",
+            "views:12, *:default");
     broker.createTopic("views", 12);
 
     countOneViewOfEachPage(Map.of(), new KafkaStreams(topology(), properties()));
@@ -74,7 +77,7 @@ public final class GrowStreamsApplication {
   }
 
   private static KafkaStreams onKeystay(Topology topology, Properties properties) {
-    properties.put("keystay.base.partitions", "views:12, *:new");
+    properties.put("keystay.base.partitions", "views:12, *:default");
     KafkaStreams streams = KeystayStreams.create(topology, properties);
     return streams;
   }

@@ -19,5 +19,7 @@ public enum GrowthOption {
   /** {@code movingValues} */
   MOVE_VALUES,
   /** {@code resendingMisplaced} */
-  RESEND_MISPLACED
+  RESEND_MISPLACED,
+  /** {@code allowingReordering} */
+  ALLOW_REORDERING
 }

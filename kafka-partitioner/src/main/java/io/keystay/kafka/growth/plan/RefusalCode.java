@@ -46,8 +46,12 @@ public enum RefusalCode {
   APPLICATION_BEHIND,
   /** A store or the topology cannot grow exactly. */
   UNMOVABLE_STATE,
+  /** A windowed store would lose windows, because some partitions lag behind others in time. */
+  UNEVEN_STREAM_TIME,
   /** Records or rows lie outside their keys' homes. */
   MISPLACED_RECORDS,
+  /** A resent record would follow a newer record of its key. */
+  REORDERING,
   /** The topic would reject the copy of a row. */
   REJECTED_ROW
 }

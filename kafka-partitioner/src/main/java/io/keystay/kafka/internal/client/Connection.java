@@ -6,6 +6,7 @@ import static org.apache.kafka.clients.CommonClientConfigs.REQUEST_TIMEOUT_MS_CO
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
@@ -14,8 +15,10 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
 
 /** Keystay's own clients for one cluster. Thread-safe. */
 public final class Connection implements AutoCloseable {
@@ -24,9 +27,11 @@ public final class Connection implements AutoCloseable {
 
   private final Map<String, Object> config;
   private final Admin admin;
+  private final @Nullable Object transactionTimeout;
 
   private Connection(Map<String, ?> clientConfig) {
     config = connectingPart(clientConfig);
+    transactionTimeout = clientConfig.get(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG);
     admin = Admin.create(forAdmin(config));
   }
 
@@ -72,6 +77,15 @@ public final class Connection implements AutoCloseable {
 
   public Admin admin() {
     return admin;
+  }
+
+  /** Returns the {@code transaction.timeout.ms} among the settings, which no client inherits. */
+  public Optional<Duration> transactionTimeout() {
+    String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;
+    return Optional.ofNullable(transactionTimeout)
+        .map(
+            value ->
+                Duration.ofMillis((Integer) ConfigDef.parseType(name, value, ConfigDef.Type.INT)));
   }
 
   public Topics topics() {

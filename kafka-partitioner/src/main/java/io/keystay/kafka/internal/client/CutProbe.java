@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 
 import io.keystay.kafka.internal.client.LogReader.Stretch;
 import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.MoveMarker;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,15 +24,29 @@ import org.jspecify.annotations.Nullable;
  * where a commit falls short, this reads the gap, and the group has passed if nothing is in it.
  */
 public final class CutProbe implements AutoCloseable {
+  /**
+   * The setting that tells a gate that its application never sees the tombstones of moved rows, and
+   * so commits past them only when other records follow.
+   */
+  public static final String SKIPS_MOVE_TOMBSTONES_CONFIG =
+      "keystay.internal.skips.move.tombstones";
+
   /** One record is an answer, and a lagging group is asked about again and again. */
   private static final int FETCH_BYTES = 16 << 10;
 
   private final Connection kafka;
   private final String isolation;
+  private final boolean skipsMoveTombstones;
   private @Nullable Consumer<byte[], byte[]> reader;
 
   /** Returns a probe that sees the records that a consumer with this isolation level sees. */
   public CutProbe(Connection kafka, String isolation) {
+    this(kafka, isolation, false);
+  }
+
+  /** Returns a probe for a consumer that may skip the tombstones of moved rows. */
+  public CutProbe(Connection kafka, String isolation, boolean skipsMoveTombstones) {
+    this.skipsMoveTombstones = skipsMoveTombstones;
     this.kafka = kafka;
     this.isolation = isolation;
   }
@@ -75,7 +90,10 @@ public final class CutProbe implements AutoCloseable {
       }
       readable.add(new Stretch(gap.partition(), gap.start(), end));
     }
-    return LogReader.find(reader(), readable, record -> true)
+    return LogReader.find(
+            reader(),
+            readable,
+            record -> !(skipsMoveTombstones && MoveMarker.deletesOriginal(record)))
         .map(record -> new TopicPartition(record.topic(), record.partition()));
   }
 

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /**
  * The latest growth of a Kafka Streams application, as the control topic remembers it. Until it has
- * ended, the application refuses to start. The format is in {@code docs/growing-streams.md}.
+ * ended, the application refuses to start. The format is in {@code docs/control-topic.md}.
  *
  * @param from the partition count that each input and repartition topic had when the application
  *     last ran
@@ -23,10 +23,11 @@ public record ApplicationRecord(
 
   /** Returns the application's growth, if one has begun and not ended. */
   public static Optional<ApplicationRecord> unfinished(ControlState control, String application) {
-    return control
-        .get(KEY_PREFIX + application)
-        .map(ApplicationRecord::of)
-        .filter(growth -> !growth.ended());
+    return latest(control, application).filter(growth -> !growth.ended());
+  }
+
+  static Optional<ApplicationRecord> latest(ControlState control, String application) {
+    return control.get(KEY_PREFIX + application).map(ApplicationRecord::of);
   }
 
   public ApplicationRecord end() {

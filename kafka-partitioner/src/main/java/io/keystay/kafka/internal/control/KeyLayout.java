@@ -46,9 +46,14 @@ public enum KeyLayout {
     return this == WINDOW || this == SESSION;
   }
 
+  /** Returns the time by which a store expires such a row: a window's start, or a session's end. */
+  public long windowTime(byte[] row) {
+    return ByteBuffer.wrap(row).getLong(row.length - tail);
+  }
+
   /** Returns when the window of such a row ends. */
   public long windowEnd(byte[] row, long windowMillis) {
-    long time = ByteBuffer.wrap(row).getLong(row.length - tail);
+    long time = windowTime(row);
     return this == SESSION ? time : time + Math.min(windowMillis, Long.MAX_VALUE - time);
   }
 }

@@ -7,11 +7,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /**
  * What growth must know of a Kafka Streams application and cannot see in its topics. The
- * application publishes it to the control topic. The format is in {@code docs/growing-streams.md}.
+ * application publishes it to the control topic. The format is in {@code docs/control-topic.md}.
  *
  * @param isolation the {@code isolation.level} with which the application reads
  * @param sources the inputs and repartition topics
@@ -30,14 +31,18 @@ public record Manifest(
     List<String> globalInputs) {
   private static final int VERSION = 1;
   private static final String KEY_PREFIX = "streams/";
+  private static final String ACTIVE = ".active.partitions";
 
   /**
    * A topic that the application reads.
    *
    * @param internal whether it is a repartition topic
    * @param fixedPartitions the count that the topology demands, or zero
+   * @param activePartitions how many partitions placed its keys when the application started, if
+   *     that was not all of them; else zero
    */
-  public record Source(String topic, boolean internal, String base, int fixedPartitions) {}
+  public record Source(
+      String topic, boolean internal, String base, int fixedPartitions, int activePartitions) {}
 
   /**
    * A store with a changelog.
@@ -77,9 +82,30 @@ public record Manifest(
     return control.get(KEY_PREFIX + application).map(Manifest::of);
   }
 
-  /** Returns the manifests of all applications that have published one. */
-  public static List<Manifest> all(ControlState control) {
-    return control.records(KEY_PREFIX).stream().map(Manifest::of).toList();
+  /**
+   * Returns the manifests that name a topic. No other is decoded, so one in a later format stands
+   * in the way only of its own topics.
+   */
+  public static List<Manifest> naming(ControlState control, String topic) {
+    return control.records(KEY_PREFIX).stream()
+        .filter(record -> record.fields().containsValue(topic))
+        .map(Manifest::of)
+        .filter(
+            manifest -> manifest.topics().contains(topic) || manifest.globalInputs.contains(topic))
+        .toList();
+  }
+
+  /** Returns whether an application has published a manifest, in whatever format. */
+  public static boolean exists(ControlState control, String application) {
+    return control.get(KEY_PREFIX + application).isPresent();
+  }
+
+  /**
+   * Returns the group whose members are the running instances. With only global stores, Kafka
+   * Streams joins none, so Keystay joins one for it.
+   */
+  public String group() {
+    return sources.isEmpty() ? application + ".keystay-global" : application;
   }
 
   /** Returns every topic that grows with the application. */
@@ -92,6 +118,21 @@ public record Manifest(
 
   public Optional<Source> source(String topic) {
     return sources.stream().filter(source -> source.topic().equals(topic)).findAny();
+  }
+
+  /**
+   * Returns the count that placed the rows which came from an input, if the application started
+   * while that input had unused partitions. The changelogs then do not show it.
+   */
+  public OptionalInt countOfRows(Source input, ControlState control) {
+    int grownTo =
+        ApplicationRecord.latest(control, application)
+            .filter(ApplicationRecord::ended)
+            .map(ApplicationRecord::to)
+            .orElse(0);
+    return input.activePartitions() == 0
+        ? OptionalInt.empty()
+        : OptionalInt.of(Math.max(input.activePartitions(), grownTo));
   }
 
   /** Returns the base that places a store's rows. */
@@ -127,6 +168,9 @@ public record Manifest(
       fields.put(prefix + ".internal", String.valueOf(source.internal()));
       fields.put(prefix + ".base", source.base());
       fields.put(prefix + ".fixed.partitions", String.valueOf(source.fixedPartitions()));
+      if (source.activePartitions() != 0) {
+        fields.put(prefix + ACTIVE, String.valueOf(source.activePartitions()));
+      }
     }
     for (int i = 0; i < stores.size(); i++) {
       Store store = stores.get(i);
@@ -167,7 +211,8 @@ public record Manifest(
         record.get(prefix),
         Boolean.parseBoolean(record.get(prefix + ".internal")),
         record.get(prefix + ".base"),
-        Integer.parseInt(record.get(prefix + ".fixed.partitions")));
+        Integer.parseInt(record.get(prefix + ".fixed.partitions")),
+        Integer.parseInt(record.fields().getOrDefault(prefix + ACTIVE, "0")));
   }
 
   private static Store store(ControlRecord record, String prefix) {

@@ -2,7 +2,7 @@ package io.keystay.kafka.internal.placement;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.control.Copied;
+import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.GrowthRecord;
 import io.keystay.kafka.internal.control.Stamp;
 import io.keystay.kafka.internal.control.TopicHistory;
@@ -35,6 +35,14 @@ public final class Homes {
 
   public static boolean isMisplaced(Placement placement, ConsumerRecord<byte[], byte[]> record) {
     return isMisplaced(placement, record, record.key());
+  }
+
+  /**
+   * Returns whether a record lies with the state of its whole key. To a store, it is no excuse that
+   * the record spilled from a bounded topic, or was placed by a part of its key.
+   */
+  public static boolean isAtHome(Placement placement, ConsumerRecord<byte[], byte[]> record) {
+    return record.key() == null || placement.partitionOf(record.key()) == record.partition();
   }
 
   /** As {@link #isMisplaced(Placement, ConsumerRecord)}, for a record that is deserialized. */
@@ -73,8 +81,8 @@ public final class Homes {
   }
 
   /** Returns whether a record is a misplaced original that has a copy at its key's home. */
-  public static boolean hasCopy(Copied copied, ConsumerRecord<byte[], byte[]> record) {
+  public static boolean hasCopy(CopiedRanges copied, ConsumerRecord<byte[], byte[]> record) {
     return copied.spans(record.partition(), record.offset())
-        && isMisplaced(Placement.of(Base.parse(copied.base()), copied.ends().size()), record);
+        && !isAtHome(Placement.of(Base.parse(copied.base()), copied.ends().size()), record);
   }
 }

@@ -2,16 +2,18 @@ package io.keystay.kafka.growth.internal.application;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.growth.internal.move.Move;
+import io.keystay.kafka.growth.internal.move.Migration;
 import io.keystay.kafka.growth.internal.plan.Refusal;
 import io.keystay.kafka.growth.internal.topic.Readers;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.control.ApplicationRecord;
+import io.keystay.kafka.internal.control.ControlState;
 import io.keystay.kafka.internal.control.Manifest;
 import io.keystay.kafka.internal.control.Manifest.Source;
 import io.keystay.kafka.internal.control.Manifest.Store;
+import io.keystay.kafka.internal.control.TopicHistory;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,32 +24,49 @@ import org.apache.kafka.clients.admin.TopicDescription;
  * A Kafka Streams application's topics, as they were when its growth was planned.
  *
  * @param topics those that exist: an application that was just reset has only its inputs
+ * @param active how many partitions of each of them coordinated producers use
  * @param growth the growth to make, whether or not it is recorded yet
  * @param resumed whether an earlier run began that growth
  */
 record Application(
     Manifest manifest,
     Map<String, TopicDescription> topics,
+    Map<String, Integer> active,
     ApplicationRecord growth,
     boolean resumed) {
 
   static Application read(Connection kafka, Manifest manifest, int to) {
-    Map<String, TopicDescription> topics = kafka.topics().describe(manifest.topics());
-    Optional<ApplicationRecord> unfinished =
-        ApplicationRecord.unfinished(ControlTopic.read(kafka), manifest.application());
+    return of(manifest, kafka.topics().describe(manifest.topics()), ControlTopic.read(kafka), to);
+  }
+
+  static Application of(
+      Manifest manifest, Map<String, TopicDescription> topics, ControlState control, int to) {
+    String id = manifest.application();
+    Map<String, Integer> active = new HashMap<>();
+    topics.forEach(
+        (name, topic) ->
+            active.put(
+                name, TopicHistory.of(control, topic).activeCount(topic.partitions().size())));
+    Optional<ApplicationRecord> unfinished = ApplicationRecord.unfinished(control, id);
     ApplicationRecord growth =
         unfinished.orElseGet(
-            () -> new ApplicationRecord(manifest.application(), from(manifest, topics), to, false));
-    return new Application(manifest, topics, growth, unfinished.isPresent());
+            () -> new ApplicationRecord(id, from(manifest, active, control), to, false));
+    return new Application(manifest, topics, active, growth, unfinished.isPresent());
   }
 
   /**
-   * If someone has grown an input already, the changelogs still show the count that placed rows.
+   * If someone has grown an input already, the manifest or the changelogs still show the count that
+   * placed the rows.
    */
   private static Map<String, Integer> from(
-      Manifest manifest, Map<String, TopicDescription> topics) {
-    Map<String, Integer> from = new HashMap<>();
-    topics.forEach((name, topic) -> from.put(name, topic.partitions().size()));
+      Manifest manifest, Map<String, Integer> active, ControlState control) {
+    Map<String, Integer> from = new HashMap<>(active);
+    for (Source source : manifest.sources()) {
+      manifest
+          .countOfRows(source, control)
+          .ifPresent(
+              count -> from.computeIfPresent(source.topic(), (same, own) -> Math.min(own, count)));
+    }
     for (Store store : manifest.stores()) {
       Integer count = from.get(store.changelog());
       if (count != null) {
@@ -72,6 +91,10 @@ record Application(
 
   int count(String topic) {
     return topic(topic).partitions().size();
+  }
+
+  int active(String topic) {
+    return active.getOrDefault(topic, count(topic));
   }
 
   /** Returns the count that a source had when the application last ran. */
@@ -119,8 +142,8 @@ record Application(
         .toList();
   }
 
-  Move move(Store store) {
-    return new Move(
+  Migration migration(Store store) {
+    return new Migration(
         store.changelog(),
         store.layout(),
         Placement.of(Base.parse(manifest.baseOf(store)), from(store)),
@@ -135,7 +158,18 @@ record Application(
         internalTopics().stream().filter(topics::containsKey).mapToInt(this::count).max().orElse(0);
     return !resumed
         && (internal == 0 || internal >= inputs)
-        && sources().stream().allMatch(source -> from(source.topic()) == count(source.topic()));
+        && sources().stream().allMatch(source -> from(source.topic()) == active(source.topic()))
+        && manifest.stores().stream().allMatch(this::fitsItsSources);
+  }
+
+  /** Returns whether any key changes its partition. */
+  boolean movesKeys() {
+    return sources().stream().anyMatch(source -> from(source.topic()) < to());
+  }
+
+  /** Returns whether any topic lacks partitions. */
+  boolean lacksPartitions() {
+    return topics.keySet().stream().anyMatch(topic -> count(topic) < to());
   }
 
   void requireStopped(Connection kafka) {
@@ -146,6 +180,13 @@ record Application(
           "Stop every instance. One that closes without leaving the group stays in it for"
               + " session.timeout.ms, 45 s by default.");
     }
+  }
+
+  private boolean fitsItsSources(Store store) {
+    return !topics.containsKey(store.changelog())
+        || store.sources().stream()
+            .filter(topics::containsKey)
+            .allMatch(source -> count(source) <= count(store.changelog()));
   }
 
   private int from(Store store) {

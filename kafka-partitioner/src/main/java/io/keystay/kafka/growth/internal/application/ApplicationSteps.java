@@ -33,12 +33,12 @@ final class ApplicationSteps {
   /** While the application can still consume them, any records at all stand in the way. */
   private final boolean mustBeDrained;
 
-  ApplicationSteps(
-      ApplicationRequest request, Application application, boolean grows, PlanDraft plan) {
+  ApplicationSteps(ApplicationRequest request, Application application, PlanDraft plan) {
     this.request = request;
     this.application = application;
     this.plan = plan;
-    this.mustBeDrained = grows && application.canRun();
+    this.mustBeDrained =
+        (application.lacksPartitions() || application.movesKeys()) && application.canRun();
   }
 
   PlanDraft addAll(List<InputGrowth> inputs) {
@@ -51,7 +51,7 @@ final class ApplicationSteps {
       plan.step(
           GrowthStep.Kind.MOVE_ROWS,
           "Move the rows of store '" + store.name() + "'.",
-          (kafka, listener) -> StateMover.move(kafka, application.move(store), listener));
+          (kafka, listener) -> StateMover.move(kafka, application.migration(store), listener));
     }
     plan.step(
         GrowthStep.Kind.CHECK,
@@ -59,21 +59,16 @@ final class ApplicationSteps {
         (kafka, listener) -> requireHarmless(kafka));
     grow("repartition topics", true);
     inputs.forEach(input -> input.addSteps(plan));
-    plan.step(
-        GrowthStep.Kind.COMMIT_OFFSETS,
-        "Commit where the application starts in the new partitions.",
-        (kafka, listener) -> {
-          application.requireStopped(kafka);
-          try (var backlog = Backlog.asGrown(kafka, application)) {
-            backlog.commitStarts();
-          }
-        });
     for (Source source : request.resends() ? application.sourcesAtRisk() : List.<Source>of()) {
       plan.step(
           GrowthStep.Kind.RESEND,
           "Resend the misplaced records of '" + source.topic() + "'.",
           (kafka, listener) -> Resender.run(kafka, application, source, listener));
     }
+    plan.step(
+        GrowthStep.Kind.COMMIT_OFFSETS,
+        "Commit where the application starts in the new partitions.",
+        (kafka, listener) -> commitStarts(kafka));
     plan.step(
         GrowthStep.Kind.RECORD,
         "Check the inputs once more, and record that the application may start.",
@@ -85,7 +80,7 @@ final class ApplicationSteps {
   void requireHarmless(Backlog backlog, Source source, boolean begun) {
     Optional<ConsumerRecord<byte[], byte[]>> found = Optional.empty();
     if (mustBeDrained) {
-      found = backlog.find(source, any -> true);
+      found = backlog.first(source);
     } else if (!request.resends() && application.sourcesAtRisk().contains(source)) {
       found = backlog.findMisplaced(source);
     }
@@ -117,9 +112,22 @@ final class ApplicationSteps {
     Transactions.fence(kafka, application.topics().keySet());
     try (var backlog = Backlog.asPlanned(kafka, application)) {
       application.sources().forEach(source -> requireHarmless(backlog, source, false));
-      backlog.requireCommittable();
+      StartOffsets.requireCommittable(kafka, application);
     }
     ControlWriter.put(kafka, application.growth().toControlRecord());
+  }
+
+  private void commitStarts(Connection kafka) {
+    application.requireStopped(kafka);
+    try (var backlog = Backlog.asGrown(kafka, application)) {
+      // An application that is only mended may have yet to read the copies of moved values.
+      boolean mendsOnly = request.resends() && !application.movesKeys();
+      StartOffsets.commit(
+          kafka,
+          application,
+          backlog,
+          mendsOnly ? backlog::firstOffsetNotResent : backlog::firstOffset);
+    }
   }
 
   private boolean isAsPlanned(Connection kafka) {
@@ -160,8 +168,7 @@ final class ApplicationSteps {
         RefusalCode.MISPLACED_RECORDS,
         "A producer wrote %s, which the application can no longer consume before it has grown."
             .formatted(describe(record)),
-        "Close that producer, and run the growth again with misplaced records resent"
-            + ". Nothing is lost.",
+        "Close that producer, and run the growth again with misplaced records resent.",
         GrowthOption.RESEND_MISPLACED);
   }
 

@@ -1,39 +1,41 @@
 package io.keystay.kafka.growth.internal.application;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.growth.internal.move.Move;
-import io.keystay.kafka.growth.internal.plan.Refusal;
-import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.client.LogReader;
 import io.keystay.kafka.internal.client.LogReader.Stretch;
 import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.internal.control.ControlState;
-import io.keystay.kafka.internal.control.Copied;
+import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.Manifest.Source;
+import io.keystay.kafka.internal.control.MoveMarker;
 import io.keystay.kafka.internal.placement.Homes;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.GroupAuthorizationException;
 
 /**
  * The records that a stopped application has yet to process. Offsets alone cannot tell, since
  * transaction markers, moved values and the originals of resent records take offsets too.
  */
 final class Backlog implements AutoCloseable {
-  private final Connection kafka;
+
   private final Application application;
   private final Map<TopicPartition, OffsetAndMetadata> commits;
-  private final Map<String, Copied> resent = new HashMap<>();
+  private final Map<String, CopiedRanges> resent = new HashMap<>();
+  private final Map<String, List<CopiedRanges>> movedValues = new HashMap<>();
+  private final Map<Source, Placement> placements = new HashMap<>();
   private final Map<String, List<Stretch>> stretches = new HashMap<>();
   private final KafkaConsumer<byte[], byte[]> consumer;
 
@@ -50,15 +52,19 @@ final class Backlog implements AutoCloseable {
   }
 
   private Backlog(Connection kafka, Application application, boolean grown) {
-    this.kafka = kafka;
+
     this.application = application;
     this.commits = kafka.groups().committed(application.id());
     ControlState control = ControlTopic.read(kafka);
     for (Source source : application.sources()) {
       String topic = source.topic();
-      Copied.resent(control, application.id(), application.topic(topic))
+      CopiedRanges.resent(control, application.id(), application.topic(topic))
           .ifPresent(copied -> resent.put(topic, copied));
-      stretches.put(topic, measure(topic, grown ? application.to() : application.count(topic)));
+      if (!application.movesKeys()) {
+        movedValues.put(topic, CopiedRanges.values(control, application.topic(topic)));
+      }
+      stretches.put(
+          topic, measure(kafka, topic, grown ? application.to() : application.count(topic)));
     }
     String isolation = application.manifest().isolation();
     this.consumer = kafka.consumer(Map.of(ConsumerConfig.ISOLATION_LEVEL_CONFIG, isolation));
@@ -76,23 +82,87 @@ final class Backlog implements AutoCloseable {
         .anyMatch(stretch -> readable.getOrDefault(stretch.partition(), 0L) < stretch.end());
   }
 
-  /** Returns any such record that matches. It waits for open transactions to end. */
-  Optional<ConsumerRecord<byte[], byte[]>> find(
-      Source source, Predicate<ConsumerRecord<byte[], byte[]>> matches) {
-    return LogReader.find(consumer, stretches(source), r -> isWork(r) && matches.test(r));
+  /** Returns the first such record of any partition. It waits for open transactions to end. */
+  Optional<ConsumerRecord<byte[], byte[]>> first(Source source) {
+    return LogReader.find(consumer, stretches(source), this::isWork);
+  }
+
+  /** Returns the offset of a stretch's first such record, or its end. */
+  long firstOffset(Stretch stretch) {
+    return LogReader.find(consumer, List.of(stretch), this::isWork)
+        .map(ConsumerRecord::offset)
+        .orElse(stretch.end());
+  }
+
+  /** Returns the offset of a stretch's first record that has not been resent, or its end. */
+  long firstOffsetNotResent(Stretch stretch) {
+    return LogReader.find(consumer, List.of(stretch), record -> !wasResent(record))
+        .map(ConsumerRecord::offset)
+        .orElse(stretch.end());
+  }
+
+  /** Shows every such record, those of each partition in order. */
+  void forEach(Source source, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    forEach(stretches(source), action);
+  }
+
+  /** As {@link #forEach}, from the first record of a time on, whether it is consumed or not. */
+  void forEachSince(Source source, long time, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    var firsts =
+        consumer.offsetsForTimes(
+            stretches(source).stream().collect(toMap(Stretch::partition, stretch -> time)));
+    List<Stretch> since = new ArrayList<>();
+    for (Stretch rest : stretches(source)) {
+      Optional.ofNullable(firsts.get(rest.partition()))
+          .ifPresent(first -> since.add(new Stretch(rest.partition(), first.offset(), rest.end())));
+    }
+    forEach(since, action);
+  }
+
+  /** Shows the last records that the application has consumed, up to so many of each partition. */
+  void forEachConsumed(Source source, int most, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    forEach(
+        stretches(source).stream()
+            .map(
+                rest ->
+                    new Stretch(rest.partition(), Math.max(0, rest.start() - most), rest.start()))
+            .toList(),
+        action);
+  }
+
+  private void forEach(List<Stretch> read, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    LogReader.forEach(
+        consumer,
+        read,
+        record -> {
+          if (isWork(record)) {
+            action.accept(record);
+          }
+        });
   }
 
   /** Returns any such record that is away from its home under the new count. */
   Optional<ConsumerRecord<byte[], byte[]>> findMisplaced(Source source) {
-    Placement placement = application.placement(source);
-    return find(source, record -> Homes.isMisplaced(placement, record));
+    return LogReader.find(consumer, stretches(source), r -> isWork(r) && isMisplaced(source, r));
   }
 
-  /** Returns whether the application has processed any record of the source since its reset. */
-  boolean hasProcessed(Source source) {
-    return stretches(source).stream()
-        .map(stretch -> metadata(List.of(source.topic()), stretch.partition().partition()))
-        .anyMatch(metadata -> metadata.time() != CommitMetadata.NEVER);
+  /**
+   * Returns whether a record would stop the grown application. If its keys stay where they are, it
+   * skips the originals of moved values by itself, and reads their copies.
+   */
+  boolean isMisplaced(Source source, ConsumerRecord<byte[], byte[]> record) {
+    return !Homes.isAtHome(placements.computeIfAbsent(source, application::placement), record)
+        && movedValues.getOrDefault(source.topic(), List.of()).stream()
+            .noneMatch(ranges -> Homes.hasCopy(ranges, record));
+  }
+
+  /** Returns whether the application has processed a record of the partition since its reset. */
+  boolean hasProcessed(Source source, int partition) {
+    return metadata(List.of(source.topic()), partition).time() != CommitMetadata.NEVER;
+  }
+
+  Optional<OffsetAndMetadata> commit(TopicPartition partition) {
+    return Optional.ofNullable(commits.get(partition));
   }
 
   /** Returns what a task of this partition has committed, over all the given sources. */
@@ -103,63 +173,12 @@ final class Backlog implements AutoCloseable {
         .reduce(CommitMetadata.NONE, CommitMetadata::merge);
   }
 
-  /**
-   * Commits each new partition at its first such record, whatever {@code auto.offset.reset} says,
-   * and with the times of the old ones. Any partition's commit also passes the moved values in it.
-   */
-  void commitStarts() {
-    Map<TopicPartition, OffsetAndMetadata> starts = new HashMap<>();
-    for (Source source : application.sources()) {
-      List<String> topic = List.of(source.topic());
-      int from = application.from(source.topic());
-      Map<Integer, Long> firsts = new HashMap<>();
-      find(
-          source,
-          record -> {
-            firsts.putIfAbsent(record.partition(), record.offset());
-            return false;
-          });
-      CommitMetadata merged = CommitMetadata.NONE;
-      for (Stretch rest : stretches(source)) {
-        int partition = rest.partition().partition();
-        merged = merged.merge(metadata(topic, partition));
-        OffsetAndMetadata commit = commits.get(rest.partition());
-        long start = firsts.getOrDefault(partition, rest.end());
-        // A new partition may have a bare commit, from the growth of another reader of the topic.
-        if (partition >= from || start > (commit == null ? rest.start() : commit.offset())) {
-          String metadata =
-              commit == null || partition >= from ? merged.encode() : commit.metadata();
-          starts.put(rest.partition(), new OffsetAndMetadata(start, metadata));
-        }
-      }
-    }
-    commit(starts);
-  }
-
-  /** Commits the same offsets again, which finds a missing permission and changes nothing. */
-  void requireCommittable() {
-    Map<TopicPartition, OffsetAndMetadata> same = new HashMap<>(commits);
-    same.keySet().removeIf(partition -> !stretches.containsKey(partition.topic()));
-    try {
-      commit(same);
-    } catch (GroupAuthorizationException e) {
-      throw new Refusal(
-          RefusalCode.NOT_PERMITTED,
-          "You may not commit offsets for group '" + application.id() + "'.",
-          "Growth needs the permission Read on the application's group.");
-    }
-  }
-
-  private void commit(Map<TopicPartition, OffsetAndMetadata> offsets) {
-    kafka.groups().commit(application.id(), offsets);
-  }
-
   @Override
   public void close() {
     consumer.close();
   }
 
-  private List<Stretch> measure(String topic, int count) {
+  private List<Stretch> measure(Connection kafka, String topic, int count) {
     List<TopicPartition> partitions = Topics.partitions(topic, count);
     Map<TopicPartition, Long> starts = new HashMap<>(kafka.topics().startOffsets(partitions));
     Map<TopicPartition, Long> ends = kafka.topics().endOffsets(partitions);
@@ -171,7 +190,11 @@ final class Backlog implements AutoCloseable {
   }
 
   private boolean isWork(ConsumerRecord<byte[], byte[]> record) {
-    Copied copied = resent.get(record.topic());
-    return !Move.isMarked(record) && (copied == null || !Homes.hasCopy(copied, record));
+    return !MoveMarker.isOn(record) && !wasResent(record);
+  }
+
+  private boolean wasResent(ConsumerRecord<byte[], byte[]> record) {
+    CopiedRanges ranges = resent.get(record.topic());
+    return ranges != null && Homes.hasCopy(ranges, record);
   }
 }

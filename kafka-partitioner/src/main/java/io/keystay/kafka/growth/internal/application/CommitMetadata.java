@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -60,10 +61,22 @@ public record CommitMetadata(long time, Map<String, Long> marks) {
     return marks.getOrDefault(store, NEVER);
   }
 
-  /** Returns the later of each time, so that no closed window opens again. */
+  /** Returns the later of each time: what a task knows that has read both partitions. */
   CommitMetadata merge(CommitMetadata other) {
     Map<String, Long> later = new TreeMap<>(marks);
     other.marks.forEach((store, mark) -> later.merge(store, mark, Math::max));
     return new CommitMetadata(Math.max(time, other.time), later);
+  }
+
+  /**
+   * Returns what a new partition starts with, whose keys come from all of these. It has the latest
+   * marks, so that no window is emitted twice, and the earliest time, so that nothing expires
+   * early.
+   */
+  static CommitMetadata inheritedFrom(List<CommitMetadata> partitions) {
+    long earliest =
+        partitions.stream().mapToLong(p -> p.time).filter(t -> t != NEVER).min().orElse(NEVER);
+    return new CommitMetadata(
+        earliest, partitions.stream().reduce(NONE, CommitMetadata::merge).marks);
   }
 }

@@ -2,7 +2,7 @@ package io.keystay.kafka.growth.internal.application;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.growth.internal.move.Move;
+import io.keystay.kafka.growth.internal.move.Migration;
 import io.keystay.kafka.growth.internal.move.StateMover;
 import io.keystay.kafka.growth.internal.plan.PlanDraft;
 import io.keystay.kafka.growth.internal.plan.Refusal;
@@ -17,8 +17,9 @@ import io.keystay.kafka.growth.plan.GrowthStep;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.audit.PlacementCheck;
 import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlWriter;
 import io.keystay.kafka.internal.control.ControlState;
-import io.keystay.kafka.internal.control.Copied;
+import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.GrowthRecord;
 import io.keystay.kafka.internal.control.Manifest.Source;
 import io.keystay.kafka.internal.control.TopicHistory;
@@ -37,6 +38,10 @@ final class InputGrowth {
   private final Source input;
   private final String topic;
   private final int count;
+
+  /** How many partitions coordinated producers use. Any others were added by hand. */
+  private final int active;
+
   private final TopicHistory history;
 
   private final boolean everResent;
@@ -56,14 +61,15 @@ final class InputGrowth {
     this.topic = input.topic();
     this.count = application.count(topic);
     this.history = TopicHistory.of(control, application.topic(topic));
+    this.active = application.active(topic);
     this.hold = history.unfinished(count);
     this.endsOfValues =
-        Copied.values(control, application.topic(topic)).stream()
+        CopiedRanges.values(control, application.topic(topic)).stream()
             .filter(moved -> moved.ends().size() == application.to())
-            .map(Copied::ends)
+            .map(CopiedRanges::ends)
             .findAny();
     this.everResent =
-        Copied.resent(control, application.id(), application.topic(topic)).isPresent();
+        CopiedRanges.resent(control, application.id(), application.topic(topic)).isPresent();
   }
 
   void check(Connection kafka, Map<String, ?> clientConfig, PlanDraft plan) {
@@ -81,33 +87,31 @@ final class InputGrowth {
     } else if (count == application.to() && !request.resends() && !application.resumed()) {
       requireNoRowsLeftBehind(kafka);
     }
-    if (count < application.to()) {
+    if (!application.resumed()) {
+      TopicChecks.requireSameBase(topic, history, count, Base.parse(input.base()));
+    }
+    if (active < application.to()) {
       // Once the growth has begun, a refusal would only keep the application down.
       if (!application.resumed()) {
         TopicChecks.requireUsersTopic(
             kafka, application.topic(topic), Optional.of(application.id()));
-        TopicChecks.requireSameBase(topic, history, count, Base.parse(input.base()));
-        new Dependents(kafka, topic, readers).requireReadyToFollow(application.to(), movesValues);
+        new Dependents(kafka, topic, readers).requireReadyToFollow(request, movesValues);
       }
-      TopicChecks.requireClustersConsent(kafka, topic, application.to());
+      if (count < application.to()) {
+        TopicChecks.requireClustersConsent(kafka, topic, application.to());
+      }
       checkPlacement(clientConfig, plan);
       // With no hold on record, a gate would let everything through.
       TopicChecks.requireGates(
           hold.isPresent() ? readers : readers.stream().map(InputGrowth::ungated).toList(),
           request.ungatedGroups());
+    } else if (hold.isEmpty() && recordedCount() < application.to()) {
+      // Producers have followed partitions that were added by hand. A replay needs a cut there too.
+      hold = Optional.of(growthFrom(recordedCount()));
     }
     if (movesValues) {
       TopicChecks.requireWritable(kafka, topic);
     }
-  }
-
-  /** Returns the offset below which a partition's records are from before the last growth. */
-  long lastCut(int partition) {
-    return history.growths().stream()
-        .filter(growth -> growth.hasCut() && partition < growth.from())
-        .map(growth -> growth.cut().get(partition))
-        .findFirst()
-        .orElse(0L);
   }
 
   /**
@@ -122,17 +126,13 @@ final class InputGrowth {
         .anyMatch(commit -> commit.getValue().offset() < ends.get(commit.getKey().partition()));
   }
 
-  String topic() {
-    return topic;
-  }
-
   void addSteps(PlanDraft plan) {
-    if (count < application.to()) {
+    if (count < application.to() || hold.isPresent()) {
       plan.step(
           GrowthStep.Kind.ADD_PARTITIONS,
-          "Grow input '%s' from %s partitions.".formatted(topic, count),
+          "Grow input '%s' from %s partitions.".formatted(topic, application.from(topic)),
           (kafka, listener) -> {
-            hold.ifPresent(growth -> TopicSteps.hold(kafka, growth));
+            hold.ifPresent(growth -> ControlWriter.put(kafka, growth.toControlRecord()));
             kafka.topics().growTo(topic, application.to());
           });
     }
@@ -162,6 +162,14 @@ final class InputGrowth {
                 () -> TopicSteps.cut(kafka, growth, listener)));
   }
 
+  /** Returns the count up to which the topic's recorded growths, or the application, have come. */
+  private int recordedCount() {
+    return history.growths().stream()
+        .filter(GrowthRecord::hasCut)
+        .mapToInt(GrowthRecord::to)
+        .reduce(application.from(topic), Math::max);
+  }
+
   private GrowthRecord growthFrom(int from) {
     String id = application.topic(topic).topicId().toString();
     return GrowthRecord.hold(topic, id, input.base(), from, application.to());
@@ -169,10 +177,10 @@ final class InputGrowth {
 
   private void checkPlacement(Map<String, ?> clientConfig, PlanDraft plan) {
     var check =
-        PlacementCheck.run(clientConfig, topic, Placement.of(Base.parse(input.base()), count));
+        PlacementCheck.run(clientConfig, topic, Placement.of(Base.parse(input.base()), active));
     // Misplaced records that were or will be resent say nothing about the base.
     if (check.follows() || everResent || (request.resends() && !application.canRun())) {
-      hold = Optional.of(growthFrom(count));
+      hold = hold.or(() -> Optional.of(growthFrom(recordedCount())));
     } else if (application.manifest().feedsState(topic)) {
       throw new Refusal(
           RefusalCode.WRONG_BASE,
@@ -181,11 +189,11 @@ final class InputGrowth {
     } else {
       plan.finding("Input '" + topic + "' does not follow its base, but no store relies on that.");
     }
-    if (check.follows() && Base.parse(input.base()).partitions() == count) {
+    if (check.follows() && Base.parse(input.base()).partitions() == active) {
       plan.note(
           ("At its base, '%s' cannot show whether a producer uses Keystay or Kafka's default. Each"
-                  + " must use Keystay when it starts again.")
-              .formatted(topic));
+                  + " must be coordinated when it starts again, or have the base %s for it.")
+              .formatted(topic, input.base()));
     }
   }
 
@@ -217,7 +225,7 @@ final class InputGrowth {
       String remedy =
           "A store restores straight from that topic, which has grown without its values. Copy"
               + " its latest values to a new topic, and reset the application onto that.";
-      Move none = Move.ofValues(topic, count, application.placement(input));
+      Migration none = Migration.ofValues(topic, count, application.placement(input));
       StateMover.check(kafka, none, remedy, row -> {}, Reporter.NONE);
     }
   }

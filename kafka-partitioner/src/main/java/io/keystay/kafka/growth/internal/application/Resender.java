@@ -9,14 +9,16 @@ import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.client.ControlWriter;
 import io.keystay.kafka.internal.client.LogReader.Stretch;
-import io.keystay.kafka.internal.control.ControlState;
-import io.keystay.kafka.internal.control.Copied;
+import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.Manifest.Source;
+import io.keystay.kafka.internal.control.MoveMarker;
 import io.keystay.kafka.internal.placement.Homes;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
@@ -30,64 +32,85 @@ import org.apache.kafka.common.header.Header;
 final class Resender {
   private static final String HEADER = "keystay.resent";
 
+  private final Source source;
+  private final Backlog backlog;
   private final Placement placement;
-  private final List<Copied> earlier;
-  private final Set<String> done = new HashSet<>();
+  private final boolean isChangelog;
+  private final List<CopiedRanges> earlier;
   private long sent;
 
-  private Resender(Connection kafka, Application application, Source source) {
+  Resender(Connection kafka, Application application, Source source, Backlog backlog) {
+    this.source = source;
+    this.backlog = backlog;
     this.placement = application.placement(source);
-    ControlState control = ControlTopic.read(kafka);
-    this.earlier = Copied.resent(control, application.topic(source.topic()));
+    this.isChangelog = application.manifest().restoresFrom(source.topic());
+    this.earlier = CopiedRanges.resent(ControlTopic.read(kafka), application.topic(source.topic()));
   }
 
   static void run(Connection kafka, Application application, Source source, Reporter listener) {
-    var resender = new Resender(kafka, application, source);
     try (var transactions = new Transactions(kafka, source.topic(), () -> {});
         var backlog = Backlog.asGrown(kafka, application)) {
-      backlog.find(source, resender::remember);
-      backlog.find(source, record -> resender.resend(record, transactions));
+      var resender = new Resender(kafka, application, source, backlog);
+      resender.forEachPending(
+          record -> {
+            transactions.send(resender.recordsFor(record));
+            resender.sent++;
+          });
       transactions.commit();
       List<Stretch> stretches = backlog.stretches(source);
-      var copied =
-          new Copied(
+      var ranges =
+          new CopiedRanges(
               source.base(),
               stretches.stream().map(Stretch::start).toList(),
               stretches.stream().map(Stretch::end).toList());
       ControlWriter.put(
-          kafka, copied.asResent(application.id(), application.topic(source.topic())));
+          kafka, ranges.asResent(application.id(), application.topic(source.topic())));
+      listener.onResult(String.format(Locale.ROOT, "Resent %,d records.", resender.sent));
     }
-    listener.onResult(String.format(Locale.ROOT, "Resent %,d records.", resender.sent));
   }
 
-  private boolean remember(ConsumerRecord<byte[], byte[]> record) {
-    Header origin = record.headers().lastHeader(HEADER);
-    if (origin != null && origin.value() != null) {
-      done.add(new String(origin.value(), UTF_8));
-    }
-    return false;
+  static boolean isCopy(ConsumerRecord<?, ?> record) {
+    return originOf(record).filter(origin -> origin.startsWith(record.topic() + ":")).isPresent();
   }
 
-  private boolean resend(ConsumerRecord<byte[], byte[]> record, Transactions transactions) {
-    if (Homes.isMisplaced(placement, record)
-        && !done.contains(origin(record))
-        && earlier.stream().noneMatch(copied -> Homes.hasCopy(copied, record))) {
-      var copy =
-          new ProducerRecord<>(
-              record.topic(),
-              placement.partitionOf(record.key()),
-              record.timestamp() < 0 ? null : record.timestamp(),
-              record.key(),
-              record.value(),
-              record.headers().add(HEADER, origin(record).getBytes(UTF_8)));
-      transactions.send(
-          List.of(copy), record.serializedKeySize() + (long) record.serializedValueSize());
-      sent++;
-    }
-    return false;
+  /** Shows each misplaced record that has no copy yet, those of each partition in order. */
+  void forEachPending(Consumer<ConsumerRecord<byte[], byte[]>> action) {
+    Set<String> copied = new HashSet<>();
+    backlog.forEach(source, record -> originOf(record).ifPresent(copied::add));
+    backlog.forEach(
+        source,
+        record -> {
+          if (backlog.isMisplaced(source, record)
+              && !copied.contains(address(record))
+              && earlier.stream().noneMatch(ranges -> Homes.hasCopy(ranges, record))) {
+            action.accept(record);
+          }
+        });
   }
 
-  private static String origin(ConsumerRecord<?, ?> record) {
+  /** Returns a record's copy, and a tombstone if a store would restore the original too. */
+  List<ProducerRecord<byte[], byte[]>> recordsFor(ConsumerRecord<byte[], byte[]> record) {
+    String topic = record.topic();
+    byte[] key = record.key();
+    Long time = record.timestamp() < 0 ? null : record.timestamp();
+    var copy =
+        new ProducerRecord<>(
+            topic, placement.partitionOf(key), time, key, record.value(), record.headers());
+    copy.headers().add(HEADER, address(record).getBytes(UTF_8));
+    if (!isChangelog) {
+      return List.of(copy);
+    }
+    List<Header> marker = List.of(new MoveMarker(topic, placement.partitions()));
+    return List.of(copy, new ProducerRecord<>(topic, record.partition(), time, key, null, marker));
+  }
+
+  private static Optional<String> originOf(ConsumerRecord<?, ?> record) {
+    return Optional.ofNullable(record.headers().lastHeader(HEADER))
+        .map(Header::value)
+        .map(value -> new String(value, UTF_8));
+  }
+
+  private static String address(ConsumerRecord<?, ?> record) {
     return record.topic() + ":" + record.partition() + ":" + record.offset();
   }
 }

@@ -174,7 +174,7 @@ public final class TopicPlanner {
       plan.finding(prefix + "No consumer group reads the topic.");
     }
     if (topic.stage() == Stage.FRESH) {
-      new Dependents(kafka, topic.name(), readers).requireNone();
+      new Dependents(kafka, topic.name(), readers).requireNone(request.ungatedGroups());
       checkGroups(growth, readers);
     }
     return readers;

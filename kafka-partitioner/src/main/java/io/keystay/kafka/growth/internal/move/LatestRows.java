@@ -38,7 +38,7 @@ final class LatestRows implements AutoCloseable {
 
   private final long budget;
   private final int depth;
-  private final Map<Id, Row> rows = new LinkedHashMap<>();
+  private final Map<Id, RowVersion> rows = new LinkedHashMap<>();
   private final List<Spool> spools = new ArrayList<>();
   private long bytes;
 
@@ -55,9 +55,9 @@ final class LatestRows implements AutoCloseable {
     this.depth = depth;
   }
 
-  void put(Row row) {
+  void put(RowVersion row) {
     var id = new Id(row.partition(), ByteBuffer.wrap(row.key()));
-    Row earlier = rows.remove(id);
+    RowVersion earlier = rows.remove(id);
     bytes -= earlier == null ? 0 : earlier.bytes();
     // A cancellation is kept only if a file may hold what it cancels.
     if (row.pending() || !spools.isEmpty()) {
@@ -75,7 +75,7 @@ final class LatestRows implements AutoCloseable {
   }
 
   /** Hands over each row whose last version is pending. Call it once. */
-  void drain(Consumer<Row> action) {
+  void drain(Consumer<RowVersion> action) {
     if (spools.isEmpty()) {
       rows.values().forEach(action);
       return;
@@ -99,7 +99,7 @@ final class LatestRows implements AutoCloseable {
       while (spools.size() < FILES) {
         spools.add(new Spool());
       }
-      for (Row row : rows.values()) {
+      for (RowVersion row : rows.values()) {
         spools.get(Math.floorMod(hash(row), FILES)).add(row);
       }
     } catch (IOException e) {
@@ -113,7 +113,7 @@ final class LatestRows implements AutoCloseable {
   }
 
   /** At first a window's sequence number is left out, so that its duplicates keep their order. */
-  private long hash(Row row) {
+  private long hash(RowVersion row) {
     int length = depth == 0 ? Math.max(0, row.key().length - Integer.BYTES) : row.key().length;
     long key = Hashes.of(Arrays.copyOf(row.key(), length));
     return Hashes.mix(Hashes.mix(key + row.partition()) + depth);
@@ -130,18 +130,18 @@ final class LatestRows implements AutoCloseable {
       out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
     }
 
-    void add(Row row) throws IOException {
+    void add(RowVersion row) throws IOException {
       row.writeTo(out);
       count++;
     }
 
-    void replay(Consumer<Row> action) {
+    void replay(Consumer<RowVersion> action) {
       try (file) {
         out.flush();
         file.position(0);
         var in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(file)));
         for (long i = 0; i < count; i++) {
-          action.accept(Row.readFrom(in));
+          action.accept(RowVersion.readFrom(in));
         }
       } catch (IOException e) {
         throw new UncheckedIOException(e);

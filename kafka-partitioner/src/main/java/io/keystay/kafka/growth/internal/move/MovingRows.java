@@ -14,6 +14,7 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
 
 /**
  * One pass over a compacted topic, which finds the live rows that are away from their new home. A
@@ -27,8 +28,8 @@ final class MovingRows implements AutoCloseable {
   private static final int KEYS_COUNTED = 64;
   private static final byte[] UNREAD = {};
 
-  private final Move move;
-  private final boolean withValues;
+  private final Migration move;
+  private final int leastBytesKept;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final LatestRows rows = new LatestRows();
   private final Set<ByteBuffer> someKeys = new HashSet<>();
@@ -36,9 +37,10 @@ final class MovingRows implements AutoCloseable {
   /** Whether copies may exist. Aborted ones count: consumers read those by default. */
   private boolean begun;
 
-  MovingRows(Connection kafka, Move move, boolean withValues) {
+  /** Rows of fewer bytes than given lose their values and headers, which saves memory. */
+  MovingRows(Connection kafka, Migration move, int leastBytesKept) {
     this.move = move;
-    this.withValues = withValues;
+    this.leastBytesKept = leastBytesKept;
     this.consumer =
         kafka.consumer(
             Map.of(
@@ -88,7 +90,7 @@ final class MovingRows implements AutoCloseable {
     return rows.sizeLimit();
   }
 
-  void drain(Consumer<Row> action) {
+  void drain(Consumer<RowVersion> action) {
     rows.drain(action);
   }
 
@@ -121,14 +123,13 @@ final class MovingRows implements AutoCloseable {
   }
 
   private void put(int partition, ConsumerRecord<byte[], byte[]> record, boolean pending) {
+    List<Header> headers = List.of(record.headers().toArray());
+    long time = record.timestamp();
+    var row = new RowVersion(partition, record.key(), record.value(), time, headers, pending);
     rows.put(
-        new Row(
-            partition,
-            record.key(),
-            withValues ? record.value() : UNREAD,
-            record.timestamp(),
-            withValues ? List.of(record.headers().toArray()) : List.of(),
-            pending));
+        row.bytes() >= leastBytesKept
+            ? row
+            : new RowVersion(partition, record.key(), UNREAD, time, List.of(), pending));
   }
 
   /** Only live rows are checked, so a deleted one is no evidence of how rows are keyed. */

@@ -142,6 +142,10 @@ public final class Readers {
     return groups(kafka).stream().anyMatch(g -> g.groupId().equals(group) && hasMembers(g));
   }
 
+  public static boolean exists(Connection kafka, String group) {
+    return groups(kafka).stream().anyMatch(listed -> listed.groupId().equals(group));
+  }
+
   private static boolean hasMembers(GroupListing group) {
     GroupState state = group.groupState().orElse(GroupState.UNKNOWN);
     return state != GroupState.EMPTY && state != GroupState.DEAD;

@@ -1,25 +1,28 @@
 package io.keystay.kafka.streams.internal.guard;
 
 import io.keystay.kafka.Placement;
-import io.keystay.kafka.internal.control.Copied;
+import io.keystay.kafka.internal.control.CopiedRanges;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.MoveMarker;
 import io.keystay.kafka.internal.placement.Homes;
 import io.keystay.kafka.internal.text.Printable;
+import io.keystay.kafka.streams.internal.compat.Batches;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerInterceptor;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stops a Kafka Streams application before a misplaced record reaches a store, where it would start
- * a second, wrong state for its key.
+ * a second, wrong state for its key. On every input it also drops the tombstones that a move of
+ * values left behind: they delete a row in one partition, and Streams would delete the key.
  *
  * <p>An interceptor is the only public hook that sees a key's bytes and its partition under both
  * group protocols. The consumer swallows what an interceptor throws, so this one returns a batch
@@ -29,10 +32,12 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
   /** The consumer setting that carries the {@link Rules}. */
   public static final String RULES_CONFIG = "keystay.internal.guard";
 
-  /** Where a topic's keys belong, and which misplaced records are to be skipped. */
-  public record Rule(Placement placement, List<Copied> copied) {}
+  /**
+   * Where a topic's keys belong, which misplaced records are to be skipped, and how it has grown.
+   */
+  public record Rule(Placement placement, List<CopiedRanges> copied, List<GrowthRecord> growths) {}
 
-  /** The rule of each topic that is guarded. */
+  /** The rule of each topic whose records reach a store. */
   public record Rules(String application, Map<String, Rule> byTopic) {}
 
   private Rules rules = new Rules("", Map.of());
@@ -51,23 +56,25 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
     for (TopicPartition partition : batch.partitions()) {
       Rule rule = rules.byTopic().get(partition.topic());
       List<ConsumerRecord<byte[], byte[]>> records = batch.records(partition);
-      if (rule == null || records.stream().allMatch(record -> isAtHome(record, rule))) {
+      if (records.stream().allMatch(record -> passes(record, rule))) {
         continue;
       }
+      List<ConsumerRecord<byte[], byte[]>> kept = new ArrayList<>();
       for (var record : records) {
-        if (!isAtHome(record, rule)
-            && rule.copied().stream().noneMatch(c -> Homes.hasCopy(c, record))) {
-          return new Stop(explain(record, rule.placement()));
+        if (passes(record, rule)) {
+          kept.add(record);
+        } else if (rule != null && !isSuperseded(record, rule)) {
+          return Batches.failing(explain(record, rule));
         }
       }
-      thinned.put(partition, records.stream().filter(record -> isAtHome(record, rule)).toList());
+      thinned.put(partition, kept);
     }
     if (thinned.isEmpty()) {
       return batch;
     }
     batch.partitions().forEach(p -> thinned.putIfAbsent(p, batch.records(p)));
     thinned.values().removeIf(List::isEmpty);
-    return new ConsumerRecords<>(thinned, batch.nextOffsets());
+    return Batches.replacing(batch, thinned);
   }
 
   @Override
@@ -76,17 +83,31 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
   @Override
   public void close() {}
 
-  private static boolean isAtHome(ConsumerRecord<byte[], byte[]> record, Rule rule) {
-    return record.key() == null || rule.placement().partitionOf(record.key()) == record.partition();
+  private static boolean passes(ConsumerRecord<byte[], byte[]> record, @Nullable Rule rule) {
+    return !MoveMarker.deletesOriginal(record)
+        && (rule == null || Homes.isAtHome(rule.placement(), record));
   }
 
-  private String explain(ConsumerRecord<byte[], byte[]> record, Placement placement) {
-    return ("Key %s is misplaced at offset %s of %s-%s: with %s, its state is in partition %s."
-            + " If a producer wrote it during a growth or with the wrong settings, mend that"
-            + " producer, stop the application, and run 'keystay grow --application-id %s --to %s"
-            + " --resend-misplaced'. If the base is wrong, correct keystay.base.partitions. To read"
-            + " what another partitioner wrote, or a topic's records from before it grew, put"
-            + " repartition() in front of the state.")
+  private static boolean isSuperseded(ConsumerRecord<byte[], byte[]> record, Rule rule) {
+    return MoveMarker.deletesOriginal(record)
+        || rule.copied().stream().anyMatch(ranges -> Homes.hasCopy(ranges, record));
+  }
+
+  private String explain(ConsumerRecord<byte[], byte[]> record, Rule rule) {
+    Placement placement = rule.placement();
+    boolean replay =
+        rule.growths().stream()
+            .anyMatch(g -> g.hasCut() && g.precedesCut(record.partition(), record.offset()));
+    String advice =
+        replay
+            ? "The record is from before the topic grew. Put repartition() in front of the state,"
+                + " which replays the topic in order, or start from offsets after the growth."
+            : ("If the base is wrong, correct keystay.base.partitions. If the topic was written in"
+                    + " another way, put repartition() in front of the state. If one producer has"
+                    + " gone astray, mend it, stop the application, and grow %s to the same %s"
+                    + " partitions with misplaced records resent.")
+                .formatted(rules.application(), placement.partitions());
+    return "Key %s is misplaced at offset %s of %s-%s: with %s, its state is in partition %s. %s"
         .formatted(
             Printable.key(record.key()),
             record.offset(),
@@ -94,47 +115,6 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
             record.partition(),
             placement,
             placement.partitionOf(record.key()),
-            rules.application(),
-            placement.partitions());
-  }
-
-  /** Every way in throws, or a later interceptor that copies the batch would make it empty. */
-  private static final class Stop extends ConsumerRecords<byte[], byte[]> {
-    private final String explanation;
-
-    Stop(String explanation) {
-      super(Map.of(), Map.of());
-      this.explanation = explanation;
-    }
-
-    @Override
-    public Set<TopicPartition> partitions() {
-      throw new KafkaException(explanation);
-    }
-
-    @Override
-    public List<ConsumerRecord<byte[], byte[]>> records(TopicPartition partition) {
-      throw new KafkaException(explanation);
-    }
-
-    @Override
-    public Iterable<ConsumerRecord<byte[], byte[]>> records(String topic) {
-      throw new KafkaException(explanation);
-    }
-
-    @Override
-    public Iterator<ConsumerRecord<byte[], byte[]>> iterator() {
-      throw new KafkaException(explanation);
-    }
-
-    @Override
-    public boolean isEmpty() {
-      throw new KafkaException(explanation);
-    }
-
-    @Override
-    public int count() {
-      throw new KafkaException(explanation);
-    }
+            advice);
   }
 }

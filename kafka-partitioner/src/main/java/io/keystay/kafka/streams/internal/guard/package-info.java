@@ -1,4 +1,4 @@
-/** Keeps misplaced records from an application's stores. */
+/** What stands between an application's consumers and its state. */
 @NullMarked
 package io.keystay.kafka.streams.internal.guard;
 

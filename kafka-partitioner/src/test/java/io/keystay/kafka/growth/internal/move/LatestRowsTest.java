@@ -28,7 +28,9 @@ class LatestRowsTest {
         byte[] value = random.nextInt(5) == 0 ? null : new byte[] {(byte) version};
         byte[] key = "k".repeat(random.nextInt(budget == 1 ? 10 : 300)).getBytes(UTF_8);
         var header = new RecordHeader("h" + version, value);
-        var row = new Row(random.nextInt(3), key, value, version, List.of(header), version % 4 > 0);
+        var row =
+            new RowVersion(
+                random.nextInt(3), key, value, version, List.of(header), version % 4 > 0);
         rows.put(row);
         expected.compute(row.partition() + "/" + key.length, (id, old) -> describe(row));
       }
@@ -45,7 +47,7 @@ class LatestRowsTest {
     try (var rows = new LatestRows(20_000)) {
       for (int i = 0; i < 1_000; i++) {
         byte[] key = ByteBuffer.allocate(12).putLong(i % 100).putInt(i).array();
-        rows.put(new Row(0, key, new byte[0], i, List.of(), true));
+        rows.put(new RowVersion(0, key, new byte[0], i, List.of(), true));
       }
       rows.drain(row -> sequence.add(row.timestamp()));
     }
@@ -54,7 +56,7 @@ class LatestRowsTest {
     assertThat(sequence.stream().filter(i -> i % 100 == 7)).hasSize(10).isSorted();
   }
 
-  private static String describe(Row row) {
+  private static String describe(RowVersion row) {
     return !row.pending()
         ? null
         : List.of(row.partition(), row.key().length, row.timestamp(), row.headers())

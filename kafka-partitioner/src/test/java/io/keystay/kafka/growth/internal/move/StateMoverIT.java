@@ -44,7 +44,7 @@ class StateMoverIT {
       broker.producer(Map.of("compression.type", "zstd", "max.request.size", 8 << 20));
   private final String topic =
       broker.createTopic(broker.uniqueName("rows"), 2, Map.of("cleanup.policy", "compact"));
-  private final Move changelog = new Move(topic, KeyLayout.PLAIN, FROM, TO, false);
+  private final Migration changelog = new Migration(topic, KeyLayout.PLAIN, FROM, TO, false);
   private final Map<String, String> expected = new HashMap<>();
   private final List<String> moved =
       IntStream.range(0, KEYS)

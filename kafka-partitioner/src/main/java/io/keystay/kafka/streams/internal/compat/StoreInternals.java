@@ -1,4 +1,4 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.compat;
 
 import io.keystay.kafka.internal.control.KeyLayout;
 import io.keystay.kafka.internal.control.Manifest.Obstacle;
@@ -24,32 +24,32 @@ import org.jspecify.annotations.Nullable;
  * Tells how a store writes its changelog. The public interfaces do not: a join's buffer and a table
  * are both key-value stores. So this looks at Streams' own classes, and trusts no other.
  */
-record StoreInternals(
+public record StoreInternals(
     StateStore store, StoreFactory factory, @Nullable String changelog, StreamsConfig config) {
 
-  String name() {
+  public String name() {
     return store.name();
   }
 
-  boolean isWindowed() {
+  public boolean isWindowed() {
     return store instanceof MeteredWindowStore || store instanceof MeteredSessionStore;
   }
 
   /** Returns whether the Processor API made the store, so that any key may be put in it. */
-  boolean isCustom() {
+  public boolean isCustom() {
     return factory instanceof StoreBuilderWrapper && !isSuppressionBuffer();
   }
 
-  long windowMillis() {
+  public long windowMillis() {
     return store instanceof MeteredWindowStore ? (Long) Fields.require(store, "windowSizeMs") : 0;
   }
 
-  long retentionMillis() {
+  public long retentionMillis() {
     return factory.isWindowStore() ? factory.retentionPeriod() : 0;
   }
 
   /** Returns why the store's rows cannot be moved exactly. */
-  Optional<Obstacle> obstacle() {
+  public Optional<Obstacle> obstacle() {
     if (store instanceof VersionedKeyValueStore) {
       return obstacle(
           "is versioned, and an instance that has it on disk would not restore the moved versions.",
@@ -79,7 +79,7 @@ record StoreInternals(
    * @param afterWindows whether records come from a windowed store with no repartition between.
    *     Only then is a windowed key placed by its inner key; a repartition hashes all of it.
    */
-  KeyLayout layout(boolean afterWindows) {
+  public KeyLayout layout(boolean afterWindows) {
     if (isWindowed()) {
       return store instanceof MeteredWindowStore ? KeyLayout.WINDOW : KeyLayout.SESSION;
     }

@@ -1,4 +1,4 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.twophase;
 
 import io.keystay.ring.BoundedLoad;
 import io.keystay.ring.SlotRing;
@@ -12,15 +12,15 @@ import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.streams.processor.StreamPartitioner;
 
 /**
- * Writes the first repartition topic of a {@link TwoPhase} with bounded load. It is bound to that
+ * Writes the first repartition topic of a {@code TwoPhase} with bounded load. It is bound to that
  * one topic in code, so no setting can make another spill. All threads of an instance share it.
  */
-final class SpillingPartitioner<K, V> implements StreamPartitioner<K, V> {
+public final class SpillingPartitioner<K, V> implements StreamPartitioner<K, V> {
   private final Serializer<K> keys;
   private final double loadFactor;
   private final Map<Integer, BoundedLoad> byPartitionCount = new ConcurrentHashMap<>();
 
-  SpillingPartitioner(Serializer<K> keys, double loadFactor) {
+  public SpillingPartitioner(Serializer<K> keys, double loadFactor) {
     this.keys = keys;
     this.loadFactor = loadFactor;
   }

@@ -1,5 +1,6 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.twophase;
 
+import io.keystay.kafka.streams.internal.compat.CommitHook;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -14,13 +15,14 @@ import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first phase of a {@link TwoPhase}: adds records into parts on the heap.
+ * The first phase of a {@code TwoPhase}: adds records into parts on the heap.
  *
  * <p>It sends them on before every commit, so no offset is committed for a record that is still
  * here, and there is nothing to restore after a crash or to move on growth. It also sends them when
  * they have waited long enough and when there are too many.
  */
-final class Combiner<K, V, A> extends ContextualProcessor<K, V, K, A> implements CommitHook.Buffer {
+public final class Combiner<K, V, A> extends ContextualProcessor<K, V, K, A>
+    implements CommitHook.Buffer {
   /** Bounds the memory held, and the time that a commit waits for a flush. */
   static final int MAX_PARTS = 8_192;
 
@@ -35,7 +37,8 @@ final class Combiner<K, V, A> extends ContextualProcessor<K, V, K, A> implements
   private @Nullable Cancellable timer;
   private boolean initializerChecked;
 
-  Combiner(Aggregation<K, V, A> aggregation, Serializer<K> keys, String hook, Duration maxDelay) {
+  public Combiner(
+      Aggregation<K, V, A> aggregation, Serializer<K> keys, String hook, Duration maxDelay) {
     this.aggregation = aggregation;
     this.keys = keys;
     this.hook = hook;
@@ -56,7 +59,7 @@ final class Combiner<K, V, A> extends ContextualProcessor<K, V, K, A> implements
     Record<K, A> before = parts.get(id);
     A part = aggregation.add(key, record.value(), before == null ? null : before.value());
     if (!initializerChecked) {
-      aggregation.checkInitializer(key, part, TwoPhase.mergeTopic(topic));
+      aggregation.checkInitializer(key, part, aggregation.mergeTopic(topic));
       initializerChecked = true;
     }
     long timestamp = Math.max(record.timestamp(), before == null ? 0 : before.timestamp());

@@ -1,4 +1,4 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.compat;
 
 import java.util.Map;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * flushes at that moment. A buffer with a changelog would need no internals, but without
  * transactions a crash could keep a part's tombstone and lose the part.
  */
-final class CommitHook implements StateStore, CachedStateStore<Void, Void> {
+public final class CommitHook implements StateStore, CachedStateStore<Void, Void> {
   /** What a processor holds back between commits. */
-  interface Buffer {
+  public interface Buffer {
     /** Forwards everything. */
     void flush();
 
@@ -38,12 +38,12 @@ final class CommitHook implements StateStore, CachedStateStore<Void, Void> {
     this.name = name;
   }
 
-  static StoreBuilder<CommitHook> builder(String name) {
+  public static StoreBuilder<CommitHook> builder(String name) {
     return new Builder(name);
   }
 
   /** Call from the processor's {@code init}, when it is the context's current node. */
-  void attach(Buffer buffer, ProcessorContext<?, ?> context) {
+  public void attach(Buffer buffer, ProcessorContext<?, ?> context) {
     var internal = (InternalProcessorContext<?, ?>) context;
     attachment = new Attachment(buffer, internal, internal.currentNode());
   }
@@ -78,6 +78,10 @@ final class CommitHook implements StateStore, CachedStateStore<Void, Void> {
     context.register(root, (key, value) -> {});
     open = true;
   }
+
+  @Override
+  @SuppressWarnings("deprecation") // Abstract before Kafka 4.3.
+  public void flush() {}
 
   @Override
   public void close() {

@@ -1,11 +1,13 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.compat;
 
 import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.apache.kafka.streams.errors.StreamsException;
 import org.jspecify.annotations.Nullable;
 
-/** Reaches the private fields of Kafka Streams, and fails clearly on a version that lacks one. */
+/** Reaches the private fields of Kafka Streams, and fails clearly on a build that lacks one. */
 final class Fields {
   private Fields() {}
 
@@ -29,9 +31,16 @@ final class Fields {
     }
   }
 
-  static StreamsException unsupported(Throwable cause) {
+  /** Returns the values of a lambda's captured variables, or of an object's own fields. */
+  static List<Object> captured(Object owner) {
+    return Arrays.stream(owner.getClass().getDeclaredFields())
+        .map(field -> require(owner, field.getName()))
+        .toList();
+  }
+
+  private static StreamsException unsupported(Throwable cause) {
     return new StreamsException(
-        "Keystay cannot read a topology of this version of Kafka Streams. Use version 4.4.", cause);
+        "This build of Kafka Streams differs from Apache's release of its version.", cause);
   }
 
   private static Field find(Object owner, String name) throws NoSuchFieldException {

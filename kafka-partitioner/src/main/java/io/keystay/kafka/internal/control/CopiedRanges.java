@@ -13,31 +13,31 @@ import org.apache.kafka.clients.admin.TopicDescription;
  * @param starts the first offset of each stretch
  * @param ends the offset after each stretch
  */
-public record Copied(String base, List<Long> starts, List<Long> ends) {
+public record CopiedRanges(String base, List<Long> starts, List<Long> ends) {
   private static final int VERSION = 1;
 
-  public Copied {
+  public CopiedRanges {
     starts = List.copyOf(starts);
     ends = List.copyOf(ends);
   }
 
   /** Returns what was last resent for an application in one of its topics. */
-  public static Optional<Copied> resent(
+  public static Optional<CopiedRanges> resent(
       ControlState view, String application, TopicDescription topic) {
-    return view.records(resentKey(application, topic)).stream().findAny().map(Copied::of);
+    return view.records(resentKey(application, topic)).stream().findAny().map(CopiedRanges::of);
   }
 
   /** Returns what was last resent in a topic, for each application that reads it. */
-  public static List<Copied> resent(ControlState view, TopicDescription topic) {
+  public static List<CopiedRanges> resent(ControlState view, TopicDescription topic) {
     return view.records(resentPrefix(topic)).stream()
         .filter(record -> record.key().endsWith("/" + topic.topicId()))
-        .map(Copied::of)
+        .map(CopiedRanges::of)
         .toList();
   }
 
   /** Returns what each growth of a compacted topic has moved. */
-  public static List<Copied> values(ControlState view, TopicDescription topic) {
-    return view.records(valuesPrefix(topic)).stream().map(Copied::of).toList();
+  public static List<CopiedRanges> values(ControlState view, TopicDescription topic) {
+    return view.records(valuesPrefix(topic)).stream().map(CopiedRanges::of).toList();
   }
 
   /** Returns whether an offset lies in its partition's stretch. */
@@ -57,9 +57,9 @@ public record Copied(String base, List<Long> starts, List<Long> ends) {
     return toControlRecord(valuesPrefix(topic) + ends.size());
   }
 
-  public static Copied of(ControlRecord record) {
+  public static CopiedRanges of(ControlRecord record) {
     record.requireVersionAtMost(VERSION);
-    return new Copied(record.get("base"), record.offsets("starts"), record.offsets("ends"));
+    return new CopiedRanges(record.get("base"), record.offsets("starts"), record.offsets("ends"));
   }
 
   private ControlRecord toControlRecord(String key) {

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.toMap;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.internal.control.Manifest;
 import io.keystay.kafka.internal.control.Manifest.Obstacle;
+import io.keystay.kafka.streams.internal.compat.StoreInternals;
+import io.keystay.kafka.streams.internal.compat.TopologyInternals;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,8 +20,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.TopologyDescription.Node;
 import org.apache.kafka.streams.TopologyDescription.Processor;
@@ -27,10 +27,7 @@ import org.apache.kafka.streams.TopologyDescription.Sink;
 import org.apache.kafka.streams.TopologyDescription.Source;
 
 /** Which topics a topology reads, which stores their records reach, and what would stop growth. */
-final class Survey {
-  /** The stores of a {@link TwoPhase} that hold nothing at a commit. */
-  private static final String STATELESS = "-keystay-parts";
-
+final class TopologyGraph {
   private final TopologyInternals internals;
   private final List<Node> nodes;
   private final List<String> globalInputs;
@@ -43,8 +40,9 @@ final class Survey {
   private final List<Obstacle> obstacles = new ArrayList<>();
 
   /** The cluster's topics are asked for only if the topology subscribes to a pattern. */
-  Survey(Topology topology, StreamsConfig config, Supplier<Set<String>> clusterTopics) {
-    internals = new TopologyInternals(topology, config);
+  TopologyGraph(
+      Topology topology, TopologyInternals internals, Supplier<Set<String>> clusterTopics) {
+    this.internals = internals;
     var description = topology.describe();
     nodes = description.subtopologies().stream().flatMap(s -> s.nodes().stream()).toList();
     globalInputs =
@@ -52,10 +50,8 @@ final class Survey {
             .flatMap(store -> store.source().topicSet().stream())
             .toList();
     repartitionTopics = internals.repartitionTopics();
-    stores =
-        internals.stores().stream()
-            .filter(store -> !store.name().endsWith(STATELESS))
-            .collect(toMap(StoreInternals::name, store -> store));
+    stores = internals.stores().stream().collect(toMap(StoreInternals::name, store -> store));
+
     stores.values().forEach(store -> store.obstacle().ifPresent(obstacles::add));
     nodes(Source.class)
         .forEach(source -> topicsOfSource.put(source.name(), read(source, clusterTopics)));
@@ -107,28 +103,32 @@ final class Survey {
     return sets;
   }
 
-  /** Makes every sink follow the bases, or refuses one that the application set against them. */
-  void placeSinks(Function<String, Base> bases) {
-    for (Sink sink : nodes(Sink.class)) {
-      internals.replaceBuiltInPartitioner(sink.name(), bases);
-      String topic = internals.fullName(sink.topic());
-      if (isRepartition(topic)
-          && internals.customPartitioner(sink.name()).orElse(null)
-              instanceof KeyPartitioner<?, ?> own
-          && !own.baseOf(topic).equals(bases.apply(topic))) {
-        throw new ConfigException(
-            "The topic %s has base %s, but its StreamPartitioner has base %s. Remove that partitioner."
-                .formatted(topic, bases.apply(topic), own.baseOf(topic)));
-      }
-    }
+  /** Returns a sink's topic, or an empty name if it chooses one for each record. */
+  String topicOf(Sink sink) {
+    return sink.topic() == null ? "" : internals.fullName(sink.topic());
   }
 
-  Manifest manifest(String application, String isolation, Function<String, Base> bases) {
+  List<Sink> sinks() {
+    return nodes(Sink.class);
+  }
+
+  /**
+   * Returns the manifest, given each source's base and the counts of those with unused partitions.
+   */
+  Manifest manifest(
+      String application,
+      String isolation,
+      Function<String, Base> bases,
+      Map<String, Integer> partlyUsed) {
     List<Manifest.Source> sources = new ArrayList<>();
     for (String topic : sources()) {
-      int fixed = repartitionTopics.getOrDefault(topic, 0);
       sources.add(
-          new Manifest.Source(topic, isRepartition(topic), bases.apply(topic).toString(), fixed));
+          new Manifest.Source(
+              topic,
+              isRepartition(topic),
+              bases.apply(topic).toString(),
+              repartitionTopics.getOrDefault(topic, 0),
+              partlyUsed.getOrDefault(topic, 0)));
     }
     List<Manifest.Store> movable = new ArrayList<>();
     for (StoreInternals store : stores.values()) {
@@ -155,7 +155,7 @@ final class Survey {
     Set<String> tied = new HashSet<>();
     topicsOfStore.values().forEach(tied::addAll);
     for (Sink sink : nodes(Sink.class)) {
-      String topic = internals.fullName(sink.topic());
+      String topic = topicOf(sink);
       if (isRepartition(topic) && repartitionTopics.getOrDefault(topic, 0) == 0) {
         withAncestors(sink)
             .forEach(node -> tied.addAll(topicsOfSource.getOrDefault(node.name(), Set.of())));
@@ -214,7 +214,7 @@ final class Survey {
   }
 
   private void checkPartitioner(Sink sink) {
-    String topic = internals.fullName(sink.topic());
+    String topic = topicOf(sink);
     if (!isRepartition(topic) || !feedsState(topic)) {
       return;
     }

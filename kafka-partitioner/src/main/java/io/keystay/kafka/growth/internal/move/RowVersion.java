@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param pending whether it has yet to move; if not, it only cancels the earlier versions
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared; a copy of each array would be waste.
-public record Row(
+public record RowVersion(
     int partition,
     byte[] key,
     byte @Nullable [] value,
@@ -48,7 +48,7 @@ public record Row(
     out.writeBoolean(pending);
   }
 
-  static Row readFrom(DataInput in) throws IOException {
+  static RowVersion readFrom(DataInput in) throws IOException {
     int partition = in.readInt();
     byte[] key = new byte[in.readInt()];
     in.readFully(key);
@@ -58,7 +58,7 @@ public record Row(
     for (int left = in.readInt(); left > 0; left--) {
       headers.add(new RecordHeader(in.readUTF(), read(in)));
     }
-    return new Row(partition, key, value, timestamp, headers, in.readBoolean());
+    return new RowVersion(partition, key, value, timestamp, headers, in.readBoolean());
   }
 
   private static int length(byte @Nullable [] bytes) {

@@ -1,4 +1,4 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.twophase;
 
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatNoException;

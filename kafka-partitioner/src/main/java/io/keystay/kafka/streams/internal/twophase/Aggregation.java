@@ -1,4 +1,4 @@
-package io.keystay.kafka.streams;
+package io.keystay.kafka.streams.internal.twophase;
 
 import java.util.Arrays;
 import java.util.function.Function;
@@ -11,13 +11,28 @@ import org.apache.kafka.streams.kstream.Merger;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 
-/** The user's functions for a {@link TwoPhase}, held to what two phases can do exactly. */
-record Aggregation<K, V, A>(
+/** The user's functions for a {@code TwoPhase}, held to what two phases can do exactly. */
+public record Aggregation<K, V, A>(
     String name,
     Initializer<A> initializer,
     Aggregator<? super K, ? super V, A> aggregator,
     Merger<? super K, A> merger,
     Serde<A> serde) {
+
+  /** Returns the name of the repartition that spreads the records. */
+  public String spreadName() {
+    return name + "-keystay-spread";
+  }
+
+  /** Returns the name of the repartition that brings the parts to their keys' homes. */
+  public String mergeName() {
+    return name + "-merge";
+  }
+
+  /** Returns the topic that carries parts, under whose name a schema registry knows them. */
+  String mergeTopic(String spreadTopic) {
+    return spreadTopic.replace(spreadName() + "-repartition", mergeName() + "-repartition");
+  }
 
   /** Adds a value to a part, or starts one. */
   A add(K key, V value, @Nullable A part) {
@@ -29,7 +44,7 @@ record Aggregation<K, V, A>(
   }
 
   /** Merges a part into its key's total, or makes it the total of a new key. */
-  A merge(K key, A part, @Nullable A total) {
+  public A merge(K key, A part, @Nullable A total) {
     A merged = total == null ? part : merger.apply(key, total, part);
     if (merged == null) {
       throw refusal("its merger returned null");

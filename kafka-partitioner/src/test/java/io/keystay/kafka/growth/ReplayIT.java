@@ -1,0 +1,103 @@
+package io.keystay.kafka.growth;
+
+import static io.keystay.kafka.streams.TestApplication.forEachKey;
+import static io.keystay.kafka.streams.TestApplication.key;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ZERO;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.streams.TestApplication;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.streams.KafkaStreams;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** An application reads a topic from before it grew, with no store directly behind that topic. */
+@Execution(CONCURRENT)
+class ReplayIT extends ApplicationFixture {
+  private static final Map<String, String> COMPACTED = Map.of("cleanup.policy", "compact");
+
+  private final AtomicInteger deletes = new AtomicInteger();
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void create_tableWhoseValuesHaveMoved_keepsEveryRow(boolean repartitioned) {
+    String users = app.input("users", 4, COMPACTED);
+    app.send(users, ZERO, forEachKey(i -> "user" + i));
+    grow(closed(users, 6).movingValues());
+
+    app.topology(
+        builder ->
+            (repartitioned
+                    ? builder.<String, String>stream(users).repartition().toTable()
+                    : builder.<String, String>table(users).mapValues(name -> name))
+                .toStream()
+                .foreach(this::upsert));
+    app.run();
+
+    assertThat(texts).isEqualTo(forEachKey(i -> "user" + i));
+    assertThat(deletes).as("no producer deleted a key").hasValue(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"classic", "streams"})
+  void create_grownInputBehindARepartition_isReplayedInOrder(String protocol) {
+    String old = "abcdefghij";
+    old.chars().forEach(letter -> app.send(input, Character.toString(letter)));
+    grow(closed(input, 6));
+    app.send(input, "z");
+
+    app.set("group.protocol", protocol)
+        .set("consumer.max.partition.fetch.bytes", 1_000)
+        .topology(
+            builder ->
+                concatenate(builder.<String, String>stream(input).repartition(), "texts", texts));
+    List.of(app.create(), app.create()).forEach(KafkaStreams::start);
+    app.until(
+        "the last records",
+        () ->
+            texts.values().stream().filter(t -> t.length() == 11).count() == TestApplication.KEYS);
+
+    assertThat(texts).isEqualTo(forEachKey(i -> old + "z"));
+  }
+
+  /** Streams commits only where it has processed something, and here it has nothing to process. */
+  @ParameterizedTest
+  @ValueSource(strings = {"classic", "streams"})
+  void create_onlyTombstonesOfAMoveBeforeTheCut_readsTheNewPartitions(String protocol) {
+    String users = app.input("users", 4, COMPACTED);
+    app.set("group.protocol", protocol)
+        .topology(builder -> builder.<String, String>stream(users).foreach(this::upsert));
+    app.send(users, "old");
+    app.run();
+    grow(closed(users, 6).movingValues().allowingUngated(List.of(app.id())));
+    Placement placement = Placement.of(Base.NEW, 6);
+    Map<String, String> updates =
+        forEachKey(i -> placement.partitionOf(key(i).getBytes(UTF_8)) >= 4 ? "new" : null);
+    app.send(users, ZERO, updates);
+
+    List.of(app.create(), app.create()).forEach(KafkaStreams::start);
+
+    app.until("the updates", () -> texts.entrySet().containsAll(updates.entrySet()));
+    assertThat(deletes).hasValue(0);
+  }
+
+  private void upsert(String key, String value) {
+    texts.compute(key, (same, old) -> value);
+    deletes.addAndGet(value == null ? 1 : 0);
+  }
+
+  private static TopicGrowth closed(String topic, int partitions) {
+    return TopicGrowth.of(topic, Base.NEW, partitions).waitingFor(ZERO);
+  }
+
+  private void grow(TopicGrowth growth) {
+    growth.plan(broker.clientConfig()).execute(GrowthListener.NONE);
+  }
+}
