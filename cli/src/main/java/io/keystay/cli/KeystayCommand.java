@@ -6,6 +6,7 @@ import io.keystay.cli.adopt.AdoptCommand;
 import io.keystay.cli.audit.AuditCommand;
 import io.keystay.cli.grow.GrowCommand;
 import io.keystay.cli.plan.PlanCommand;
+import io.keystay.cli.status.StatusCommand;
 import io.keystay.cli.support.CommandException;
 import io.keystay.cli.support.Failures;
 import io.keystay.kafka.Base;
@@ -31,6 +32,7 @@ import picocli.CommandLine.TypeConversionException;
       AuditCommand.class,
       AdoptCommand.class,
       GrowCommand.class,
+      StatusCommand.class,
       CommandLine.HelpCommand.class
     })
 public final class KeystayCommand {

@@ -43,7 +43,8 @@ class OldBrokersIT {
   @CsvSource({"2.7.2, false", "3.1.2, false", "3.3.2, true"})
   void grow_underTrafficAndAGateThatIsBehind_keepsEveryKeysOrder(String version, boolean kraft) {
     try (var broker = Broker.startRelease(version, kraft, folder)) {
-      growLive(broker, "timed", Topics.keystay("4"), "--wait-seconds 3");
+      growLive(broker, "timed", Topics.keystay("4"), "--wait-seconds 3 --allow-uncoordinated");
+      growLive(broker, "cutover", Topics.COORDINATED, "--wait-seconds 1 --max-pause 10");
     }
   }
 
@@ -77,6 +78,10 @@ class OldBrokersIT {
         Await.until(
             "moved keys", () -> broker.readAll(topic).stream().anyMatch(r -> r.partition() > 3));
         Member.awaitBalance(List.of(member), 6);
+        Await.until(
+            "the hold",
+            () ->
+                run(broker, "status --topic " + topic).output().contains("holds partitions 4, 5"));
       }
       member.stall(partition -> false);
       Await.until("every record", () -> ledger.missing().isEmpty());

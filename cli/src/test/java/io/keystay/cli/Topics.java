@@ -2,6 +2,7 @@ package io.keystay.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.keystay.kafka.KeystayInterceptor;
 import io.keystay.kafka.KeystayPartitioner;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.testkit.Broker;
@@ -18,6 +19,11 @@ import org.apache.kafka.common.TopicPartition;
 public final class Topics {
   /** The settings of a producer with Kafka's default partitioner. */
   public static final Map<String, String> STOCK = Map.of();
+
+  public static final Map<String, String> COORDINATED =
+      Map.of(
+          "partitioner.class", KeystayPartitioner.class.getName(),
+          "interceptor.classes", KeystayInterceptor.class.getName());
 
   private Topics() {}
 

@@ -6,6 +6,7 @@ import static org.apache.kafka.clients.producer.ProducerConfig.PARTITIONER_CLASS
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.KeystayConfig;
+import io.keystay.kafka.KeystayInterceptor;
 import io.keystay.kafka.KeystayPartitioner;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -74,7 +75,7 @@ public record Advice(String text, @Nullable String command, @Nullable String bas
   private static Map<String, String> coordinatedProducer() {
     Map<String, String> settings = new LinkedHashMap<>();
     settings.put(PARTITIONER_CLASS_CONFIG, KeystayPartitioner.class.getName());
-    settings.put(INTERCEPTOR_CLASSES_CONFIG, "io.keystay.kafka.KeystayInterceptor");
+    settings.put(INTERCEPTOR_CLASSES_CONFIG, KeystayInterceptor.class.getName());
     return settings;
   }
 }

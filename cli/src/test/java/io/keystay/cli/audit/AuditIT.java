@@ -47,8 +47,10 @@ class AuditIT {
         .contains("Kafka's default (murmur2) on 6 partitions", "several partitions: none")
         .contains("adopts the topic without moving a key", "--topic " + topic + " --base 6\n")
         .endsWith("interceptor.classes=io.keystay.kafka.KeystayInterceptor\n");
-    Topics.followAdvice(report);
-    assertThat(send(topic, keystay(topic + ":6"), KEYS)).isEqualTo(placed);
+    Map<String, String> settings = Topics.followAdvice(report);
+    assertThat(send(topic, settings, KEYS)).isEqualTo(placed);
+    String other = Topics.create(9);
+    assertThat(send(other, settings, KEYS)).isEqualTo(send(other, STOCK, KEYS));
   }
 
   @Test
@@ -128,6 +130,21 @@ class AuditIT {
         .isEqualTo(Arrays.stream(load).max().orElseThrow() / 1_000.0);
   }
 
+  @ParameterizedTest
+  @CsvSource({"6, 6", "default, 8"})
+  void adopt_grownByHandSinceTheLastRecord_agreesWithTheProducersAsAdvised(
+      String theirs, int base) {
+    String topic = Topics.create(6);
+    send(topic, keystay(theirs), KEYS);
+    broker.addPartitions(topic, 8);
+    assertThat(Topics.run("audit", topic, "").output())
+        .containsIgnoringWhitespaces("adopt it with their base", "base 8 matches them");
+
+    var settings = Topics.followAdvice(Topics.run("adopt", topic, "--base " + base).output());
+
+    assertThat(send(topic, settings, KEYS)).isEqualTo(send(topic, keystay(theirs), KEYS));
+  }
+
   @Test
   void audit_grownFromOnePartition_waitsForRecordsAndThenAdoptsIt() {
     String topic = Topics.create(1);
@@ -176,14 +193,24 @@ class AuditIT {
   }
 
   @Test
-  void audit_boundedTopic_saysThatKeysSpilled() {
+  void audit_boundedTopic_isAdoptedOnceItIsStampedAsAdvised() {
     String topic = Topics.create(6);
     Map<String, String> bounded = new HashMap<>(keystay("new"));
     bounded.put("keystay.bounded.topics", topic);
     send(topic, bounded, KEYS);
 
     assertThat(Topics.run("audit", topic, "").output())
-        .containsIgnoringWhitespaces("Keystay with base new explains all but", "bounded load");
+        .containsIgnoringWhitespaces(
+            "Keystay with base new explains all but", "add Keystay's interceptor");
+    assertThat(Topics.run("adopt", topic, "--base new").failure()).contains("misplaced");
+
+    bounded.putAll(Topics.COORDINATED);
+    send(topic, bounded, KEYS);
+    String report = Topics.run("audit", topic, "").output();
+
+    assertThat(report).containsIgnoringWhitespaces("the topic is bounded", "--base new");
+    assertThat(Topics.run("adopt", topic, "--base 6").failure()).contains("stamped", "base new");
+    Topics.followAdvice(report);
   }
 
   @ParameterizedTest

@@ -102,6 +102,20 @@ class SecuredClusterIT {
   }
 
   @Test
+  void adoptAndStatus_withoutTheControlTopic_nameIt() throws IOException {
+    createTopic(Map.of());
+
+    assertThat(run(cluster.config("stranger"), AUDIT).output())
+        .containsIgnoringWhitespaces("You may not read " + ControlTopic.NAME);
+    assertThat(run(cluster.config("stranger"), "status").failure()).contains(ControlTopic.NAME);
+    assertThat(run(cluster.config("reader"), "adopt --base 3").failure())
+        .contains("Write", ControlTopic.NAME);
+
+    run(cluster.config("outsider"), "adopt --base 3").output();
+    assertThat(run(cluster.config("reader"), "status").output()).contains("base 3");
+  }
+
+  @Test
   void grow_withTheDocumentedPermissions_keepsAGatedGroupInOrder() throws IOException {
     createTopic(Map.of());
     try (var member =

@@ -51,7 +51,6 @@ class PlanIT {
             .json();
     Map<String, String> settings = new HashMap<>();
     plan.get("settings").properties().forEach(s -> settings.put(s.getKey(), s.getValue().asText()));
-    settings.remove("interceptor.classes");
     Map<String, String> bounded = new HashMap<>(settings);
     plan.get("boundedSettings")
         .properties()

@@ -110,6 +110,7 @@ public final class TopicChecks {
       ControlWriter.requireCompacted(kafka);
       return;
     }
+    MinimumBroker.require(kafka.admin());
     try {
       var topic = new NewTopic(ControlTopic.NAME, 1, (short) 1);
       await(

@@ -1,0 +1,5 @@
+/** The parts of a topic's status. */
+@NullMarked
+package io.keystay.kafka.growth.status;
+
+import org.jspecify.annotations.NullMarked;
