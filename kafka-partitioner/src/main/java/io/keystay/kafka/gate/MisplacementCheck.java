@@ -50,8 +50,11 @@ final class MisplacementCheck {
   private final Interval second = new Interval(Duration.ofSeconds(1));
   private final Interval warnings = new Interval(Duration.ofMinutes(1));
 
-  /** For each partition, the offset after the last record that was handed out or reported. */
+  /** For each partition, the offset after the last record that was polled. */
   private final Map<TopicPartition, Long> seen = new HashMap<>();
+
+  /** For each partition, the offset after the last misplaced record. None is reported twice. */
+  private final Map<TopicPartition, Long> reported = new HashMap<>();
 
   private final Map<TopicPartition, Stretch> unchecked = new HashMap<>();
   private final Map<String, Homes> homes = new HashMap<>();
@@ -101,14 +104,10 @@ final class MisplacementCheck {
     forget(seen.keySet().stream().filter(partition -> !assigned.contains(partition)).toList());
   }
 
-  /**
-   * While a cut is awaited, what was handed out may yet turn out to lie past it. And a record that
-   * was accepted stays so if its partition comes back.
-   */
+  /** While a cut is awaited, what was handed out may yet turn out to lie past it. */
   void forget(Collection<TopicPartition> partitions) {
     partitions.stream()
         .filter(partition -> !Watch.history(topics, partition.topic()).isGrowing())
-        .filter(partition -> thrown == null || !thrown.topicPartition().equals(partition))
         .forEach(seen::remove);
   }
 
@@ -135,7 +134,7 @@ final class MisplacementCheck {
           });
       unchecked.clear();
       if (!found.isEmpty()) {
-        report(found.get(0), found.get(0).key(), found.size());
+        report(found, found.get(0).key());
       }
     }
   }
@@ -151,7 +150,7 @@ final class MisplacementCheck {
         }
       }
       if (!found.isEmpty()) {
-        report(found.get(0), requireNonNull(keys.of(found.get(0))), found.size());
+        report(found, requireNonNull(keys.of(found.get(0))));
       }
     } catch (RuntimeException e) {
       for (TopicPartition partition : records.partitions()) {
@@ -168,10 +167,10 @@ final class MisplacementCheck {
     for (TopicPartition partition : records.partitions()) {
       Homes rule = homes.get(partition.topic());
       if (rule != null && guessesHold.getOrDefault(partition.topic(), true)) {
-        long firstUnseen = seen.getOrDefault(partition, 0L);
+        long firstUnreported = reported.getOrDefault(partition, 0L);
         for (ConsumerRecord<?, ?> record : records.records(partition)) {
           allowance--;
-          if (record.offset() >= firstUnseen
+          if (record.offset() >= firstUnreported
               && rule.isMisplaced(record, keys.of(record))
               && (!keys.isGuess() || guessHolds(partition, record))) {
             found.add(record);
@@ -205,8 +204,14 @@ final class MisplacementCheck {
     return rule != null && rule.isMisplaced(record, key);
   }
 
-  private void report(ConsumerRecord<?, ?> first, byte[] key, int found) {
-    long total = count.addAndGet(found);
+  /** Counts all the records, and names the first, whose key is given. */
+  private void report(List<? extends ConsumerRecord<?, ?>> found, byte[] key) {
+    long total = count.addAndGet(found.size());
+    found.forEach(
+        r ->
+            reported.merge(
+                new TopicPartition(r.topic(), r.partition()), r.offset() + 1, Math::max));
+    ConsumerRecord<?, ?> first = found.get(0);
     var partition = new TopicPartition(first.topic(), first.partition());
     if (config.failsOnMisplaced()) {
       thrown = new MisplacedRecordException(partition, first.offset(), key);

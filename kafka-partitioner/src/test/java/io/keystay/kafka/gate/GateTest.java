@@ -368,6 +368,21 @@ class GateTest {
   }
 
   @Test
+  void poll_misplacedRecordAfterMoreThanASecondsChecks_isFoundInTheNextSecond() {
+    commit(2, 2);
+    subscribe(OLD);
+    String stays = key(0, 0);
+    for (int offset = 2; offset < 2 + MisplacementCheck.CHECKS_PER_SECOND; offset++) {
+      watch.log.add(new ConsumerRecord<>(TOPIC, 0, offset, stays.getBytes(UTF_8), new byte[0]));
+    }
+    assertThat(poll()).hasSize(MisplacementCheck.CHECKS_PER_SECOND);
+
+    assertThatThrownBy(
+            () -> Await.until("a report", () -> write(0, MOVED) != null && poll().isEmpty()))
+        .isInstanceOf(MisplacedRecordException.class);
+  }
+
+  @Test
   void poll_recordWasHandedOutBeforeNewsOfTheCut_isStillReported() {
     watch.show(3, 2, BEGUN);
     commit(2, 2);

@@ -6,6 +6,7 @@ import io.keystay.benchmarks.harness.Comparison;
 import io.keystay.benchmarks.harness.Measurement;
 import io.keystay.benchmarks.harness.Report;
 import io.keystay.benchmarks.harness.Setup;
+import io.keystay.kafka.gate.KeystayAssignor;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.Member;
@@ -19,7 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -31,10 +31,7 @@ public final class ConsumerCacheComparison implements Comparison {
           "group.consumer.heartbeat.interval.ms", "200");
 
   private enum Assignor {
-    STICKY(
-        "cooperative sticky",
-        "partition.assignment.strategy",
-        CooperativeStickyAssignor.class.getName()),
+    STICKY("`KeystayAssignor`", "partition.assignment.strategy", KeystayAssignor.class.getName()),
     UNIFORM("uniform (consumer protocol)", "group.protocol", "consumer"),
     RANGE("range", "partition.assignment.strategy", RangeAssignor.class.getName());
 
@@ -74,9 +71,10 @@ public final class ConsumerCacheComparison implements Comparison {
             """
             Each consumer of a group caches every key that it sees. %,d keys are written once to \
             fill the caches, the topic grows from 12 to 13 partitions on a real broker, and they \
-            are written again. The topic is adopted, with base 12. Without growth every lookup of that second pass would hit, so its \
-            hit rate is the share that is kept. Both sides of a row use the same assignor. The \
-            gate picks the first two by default; range is Kafka's default, and deals the old \
+            are written again. The topic is adopted, with base 12. Without growth every lookup of \
+            that second pass would hit, so its hit rate is the share that is kept. Both sides of a \
+            row use the same assignor. The first is the gate's default and the second the \
+            broker's; range is the default of Kafka's classic consumer, and deals the old \
             partitions out afresh. Each figure is the median of %d namings of the keys.
             """
                 .formatted(keys, runs))

@@ -70,7 +70,9 @@ final class GrowingTopic implements AutoCloseable {
     } else {
       broker.addPartitions(name, TO);
     }
-    Member.awaitBalance(members, TO);
+    if (!members.isEmpty()) {
+      Member.awaitBalance(members, TO);
+    }
   }
 
   @Override
