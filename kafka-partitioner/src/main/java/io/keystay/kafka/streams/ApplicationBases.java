@@ -6,6 +6,7 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Bases;
 import io.keystay.kafka.internal.control.Manifest;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -50,10 +51,8 @@ final class ApplicationBases {
     }
   }
 
-  /** Returns the base of a source, or the one that the setting gives an output. */
-  Base of(String topic) {
-    Base base = bySource.get(topic);
-    return base == null ? setting().require(topic) : base;
+  Base of(String source) {
+    return Objects.requireNonNull(bySource.get(source));
   }
 
   /** Returns the application's setting, with Kafka's placement for every topic that it omits. */

@@ -19,8 +19,9 @@ import org.apache.kafka.streams.Topology;
  * }</pre>
  *
  * <p>Sinks, repartitions, foreign-key joins and {@code queryMetadataForKey} all follow that
- * placement. The application stops on a misplaced record before it reaches a store. Unless it names
- * a task assignor, it gets one that leaves tasks where their state is.
+ * placement, and the producers are coordinated, so an output can grow while the application runs.
+ * The application stops on a misplaced record before it reaches a store. Unless it names a task
+ * assignor, it gets one that leaves tasks where their state is.
  */
 public final class KeystayStreams {
   private KeystayStreams() {}

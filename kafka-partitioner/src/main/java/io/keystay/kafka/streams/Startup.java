@@ -14,6 +14,7 @@ import io.keystay.kafka.internal.control.ControlState;
 import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.GrowthRecord;
 import io.keystay.kafka.internal.control.Manifest;
+import io.keystay.kafka.internal.producer.WindowedTopics;
 import io.keystay.kafka.streams.internal.compat.ConsumerDecorator;
 import io.keystay.kafka.streams.internal.compat.StreamsProtocolConsumer;
 import io.keystay.kafka.streams.internal.compat.TopologyInternals;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.serialization.Serializer;
@@ -114,11 +116,11 @@ final class Startup {
       Optional.ofNullable(changelogs.get(store.changelog()))
           .ifPresent(changelog -> checkRows(store, changelog.partitions().size()));
     }
-    new SinkPlacement(graph, internals, bases::of).apply();
+    WindowedTopics windowedTopics = SinkPlacement.apply(graph, internals, basesOfSinks());
     if (!published.equals(Optional.of(manifest))) {
       ControlWriter.put(kafka, manifest.toControlRecord());
     }
-    Properties all = settings.complete(bases.forProducers(), rules);
+    Properties all = settings.complete(bases.forProducers(), windowedTopics, rules);
     if (replays && settings.usesStreamsProtocol()) {
       all.putAll(StreamsProtocolConsumer.settings(OrderedReplay.GATE));
     }
@@ -232,6 +234,15 @@ final class Startup {
       new ChangelogSample(settings.clientConfig(), store)
           .requireNoOtherBase(placement(store.sources().get(0), activeCount), bases.setting());
     }
+  }
+
+  /** The result outlives the connection, and is called from the stream threads. */
+  private Function<String, Base> basesOfSinks() {
+    Map<String, Base> recorded = new HashMap<>();
+    SourceTopic.of(kafka.topics().describe(SinkPlacement.sharedTopics(graph, internals)), control)
+        .forEach((name, topic) -> topic.recordedBase().ifPresent(base -> recorded.put(name, base)));
+    Bases setting = bases.forProducers();
+    return topic -> recorded.containsKey(topic) ? recorded.get(topic) : setting.require(topic);
   }
 
   private OptionalInt countOfRows(String topic) {

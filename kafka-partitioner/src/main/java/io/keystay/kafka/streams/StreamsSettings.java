@@ -11,7 +11,9 @@ import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
 import io.keystay.kafka.Bases;
+import io.keystay.kafka.KeystayInterceptor;
 import io.keystay.kafka.KeystayPartitioner;
+import io.keystay.kafka.internal.producer.WindowedTopics;
 import io.keystay.kafka.streams.internal.compat.DefaultTaskAssignor;
 import io.keystay.kafka.streams.internal.guard.PlacementGuard;
 import java.util.ArrayList;
@@ -80,12 +82,18 @@ final class StreamsSettings extends StreamsConfig {
     }
   }
 
-  /** Returns a copy of the settings with the partitioner, the guard and the assignor. */
-  Properties complete(Bases bases, PlacementGuard.Rules rules) {
+  /** Returns a copy of the settings with coordinated producers, the guard and the assignor. */
+  Properties complete(Bases bases, WindowedTopics windowedTopics, PlacementGuard.Rules rules) {
     var all = new Properties();
     originals().forEach((name, value) -> all.compute(name, (same, absent) -> value));
     all.put(producerPrefix(PARTITIONER_CLASS_CONFIG), OWN);
     all.put(producerPrefix(BASE_PARTITIONS_CONFIG), bases.toString());
+    all.put(producerPrefix(WindowedTopics.CONFIG), windowedTopics);
+    // Keystay's goes last, to see each record as it is sent.
+    List<Object> coordinating = new ArrayList<>(list(producer, INTERCEPTOR_CLASSES_CONFIG));
+    coordinating.removeAll(List.of(KeystayInterceptor.class, KeystayInterceptor.class.getName()));
+    coordinating.add(KeystayInterceptor.class.getName());
+    all.put(producerPrefix(INTERCEPTOR_CLASSES_CONFIG), coordinating);
     all.remove(TASK_ASSIGNOR_CLASS_CONFIG, StickyStateAssignor.class.getName());
     all.putIfAbsent(DefaultTaskAssignor.CONFIG, StickyStateAssignor.class.getName());
 

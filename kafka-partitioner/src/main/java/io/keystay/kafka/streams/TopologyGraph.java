@@ -3,6 +3,7 @@ package io.keystay.kafka.streams;
 import static java.util.stream.Collectors.toMap;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.internal.control.KeyLayout;
 import io.keystay.kafka.internal.control.Manifest;
 import io.keystay.kafka.internal.control.Manifest.Obstacle;
 import io.keystay.kafka.streams.internal.compat.StoreInternals;
@@ -20,6 +21,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.TopologyDescription.Node;
 import org.apache.kafka.streams.TopologyDescription.Processor;
@@ -28,6 +30,9 @@ import org.apache.kafka.streams.TopologyDescription.Source;
 
 /** Which topics a topology reads, which stores their records reach, and what would stop growth. */
 final class TopologyGraph {
+  /** Stands for the topic of a sink that chooses one for each record. */
+  static final String CHOSEN_BY_RECORD = "";
+
   private final TopologyInternals internals;
   private final List<Node> nodes;
   private final List<String> globalInputs;
@@ -58,6 +63,7 @@ final class TopologyGraph {
     nodes(Processor.class).forEach(this::trace);
     nodes(Source.class).forEach(this::checkKeys);
     nodes(Sink.class).forEach(this::checkPartitioner);
+    nodes(Sink.class).forEach(this::checkAnswers);
   }
 
   /** Returns the inputs and repartition topics. */
@@ -103,9 +109,8 @@ final class TopologyGraph {
     return sets;
   }
 
-  /** Returns a sink's topic, or an empty name if it chooses one for each record. */
   String topicOf(Sink sink) {
-    return sink.topic() == null ? "" : internals.fullName(sink.topic());
+    return sink.topic() == null ? CHOSEN_BY_RECORD : internals.fullName(sink.topic());
   }
 
   List<Sink> sinks() {
@@ -228,6 +233,41 @@ final class TopologyGraph {
                 "Remove that partitioner, and reset the application if that moves any key."));
       }
     }
+  }
+
+  /**
+   * A foreign-key join's answer can go to its key's home only if the row that asked is there. Any
+   * other must go back to where it came from, as it does without Keystay, and so must never move.
+   */
+  private void checkAnswers(Sink sink) {
+    if (!internals.answersToSubscribingPartition(sink.name())) {
+      return;
+    }
+    String topic = topicOf(sink);
+    List<String> askingStores =
+        nodes(Source.class).stream()
+            .filter(source -> topicsOfSource.getOrDefault(source.name(), Set.of()).contains(topic))
+            .flatMap(source -> source.successors().stream())
+            .flatMap(node -> node instanceof Processor join ? join.stores().stream() : Stream.of())
+            .filter(stores::containsKey)
+            .toList();
+    if (askingStores.stream().anyMatch(this::hasWindowedKeys)) {
+      placedOtherwise.add(topic);
+      obstacles.add(
+          new Obstacle(
+              "The foreign-key join that answers through '%s' has windowed keys.".formatted(topic),
+              "Give its left table plain keys, and reset the application."));
+    } else if (!obstacles.isEmpty()
+        && askingStores.stream()
+            .flatMap(store -> topicsOfStore.getOrDefault(store, Set.of()).stream())
+            .anyMatch(placedOtherwise::contains)) {
+      placedOtherwise.add(topic);
+    }
+  }
+
+  private boolean hasWindowedKeys(String name) {
+    StoreInternals store = stores.get(name);
+    return store != null && store.layout(afterWindows.contains(name)) != KeyLayout.PLAIN;
   }
 
   private <T extends Node> List<T> nodes(Class<T> type) {

@@ -6,17 +6,22 @@ import static io.keystay.kafka.streams.TestApplication.key;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.KeystayInterceptor;
 import io.keystay.kafka.Placement;
+import io.keystay.kafka.growth.TopicAdoption;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.control.KeyLayout;
 import io.keystay.kafka.internal.control.Manifest;
+import io.keystay.kafka.internal.control.Stamp;
 import io.keystay.testkit.Broker;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,20 +32,28 @@ import org.apache.kafka.clients.consumer.ConsumerInterceptor;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerInterceptor;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.KeyQueryMetadata;
+import org.apache.kafka.streams.errors.LogAndContinueExceptionHandler;
 import org.apache.kafka.streams.errors.MissingSourceTopicException;
+import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.KTable;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Repartitioned;
 import org.apache.kafka.streams.kstream.TimeWindows;
+import org.apache.kafka.streams.kstream.Windowed;
 import org.apache.kafka.streams.kstream.WindowedSerdes;
+import org.apache.kafka.streams.kstream.internals.SessionWindow;
+import org.apache.kafka.streams.kstream.internals.TimeWindow;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -251,11 +264,132 @@ class KeystayStreamsIT {
         .hasMessageContaining(advice);
   }
 
+  /** Windows are placed by their inner key, also in a topic that gets other keys too. */
+  @ParameterizedTest
+  @CsvSource({"'',false", "',*:default',false", "'',true"})
+  void create_outputsWithoutABase_placesEachKeyAsPlainStreamsDoes(String rest, boolean shared) {
+    app.set(BASES, input + ":4" + rest).stock(true).send(input, "click");
+
+    Map<String, Integer> plain = partitionsOfOutputs("plain." + app.id(), shared);
+    Map<String, Integer> keystay = partitionsOfOutputs(app.id(), shared);
+
+    assertThat(keystay).hasSize(3 * KEYS).isEqualTo(plain);
+  }
+
+  @Test
+  void create_deadLetterTopicWithoutABase_getsTheBadRecords() {
+    String letters = broker.createTopic(broker.uniqueName("letters"), 3);
+    app.set(BASES, input + ":new")
+        .set("errors.dead.letter.queue.topic.name", letters)
+        .set("deserialization.exception.handler", LogAndContinueExceptionHandler.class)
+        .topology(
+            builder ->
+                builder.stream(input, Consumed.with(Serdes.String(), Serdes.Long()))
+                    .foreach((k, v) -> {}));
+    app.send(input, "no number");
+
+    app.start();
+
+    app.until("the dead letters", () -> broker.readAll(letters).size() == KEYS);
+    assertThat(broker.readAll(letters))
+        .allMatch(letter -> Placement.stock(3).partitionOf(letter.key()) == letter.partition());
+  }
+
+  @Test
+  void create_foreignKeyJoinOfWindows_joinsEveryLeftRow() {
+    String right = app.input("right", 3);
+    Map<String, String> joined = new ConcurrentHashMap<>();
+    app.topology(
+        builder ->
+            builder.<String, String>stream(input)
+                .groupByKey(Grouped.with(Serdes.String(), Serdes.String()))
+                .windowedBy(TimeWindows.ofSizeWithNoGrace(Duration.ofHours(1)))
+                .reduce((first, second) -> second)
+                .join(builder.<String, String>table(right), (String order) -> order, (a, b) -> b)
+                .toStream()
+                .foreach((window, customer) -> joined.put(window.key(), customer)));
+    app.send(right, Duration.ZERO, forEachKey(i -> "customer" + i));
+    app.send(input, Duration.ZERO, forEachKey(i -> key(i / 2)));
+
+    app.run();
+
+    assertThat(joined).isEqualTo(forEachKey(i -> "customer" + i / 2));
+  }
+
+  @Test
+  void create_settingAgainstTheRecordedBase_isRefusedWithALineThatWorks() {
+    TopicAdoption.of(input).withBase(Base.of(4)).execute(broker.clientConfig());
+
+    Throwable refusal = catchThrowable(app.set(BASES, input + ":new")::create);
+
+    assertThat(refusal).hasMessageEndingWith(BASES + "=" + input + ":4,*:default");
+    app.set(BASES, input + ":4,*:default").send(input, "click");
+    app.run();
+    assertThat(counts).isEqualTo(forEachKey(i -> 1L));
+  }
+
+  @Test
+  void create_ownProducerInterceptor_runsBesideKeystays() {
+    String output = broker.createTopic(broker.uniqueName("out"), 2);
+    app.set(
+            "producer.interceptor.classes",
+            Signer.class.getName() + "," + KeystayInterceptor.class.getName())
+        .topology(builder -> builder.stream(input).to(output));
+    app.send(input, "click");
+
+    app.run();
+
+    assertThat(broker.readAll(output))
+        .hasSize(KEYS)
+        .allMatch(
+            record ->
+                record.headers().lastHeader("signed") != null && Stamp.of(record).isPresent());
+  }
+
   @Test
   void create_missingInput_isRefused() {
     app.topology(builder -> count(builder.stream("absent")));
 
     assertThatThrownBy(app::create).isInstanceOf(MissingSourceTopicException.class);
+  }
+
+  /** Runs an application, on plain Streams unless it has this test's id. */
+  private Map<String, Integer> partitionsOfOutputs(String id, boolean shared) {
+    List<String> outputs =
+        IntStream.range(0, 3).mapToObj(i -> "out" + (shared && i == 1 ? 0 : i) + "." + id).toList();
+    outputs.stream().distinct().forEach(topic -> broker.createTopic(topic, 5));
+    Duration hour = Duration.ofHours(1);
+    app.stock(!id.equals(app.id()))
+        .set("application.id", id)
+        .topology(
+            builder -> {
+              KStream<String, String> clicks = builder.stream(input);
+              clicks.to(outputs.get(0));
+              clicks
+                  .selectKey(
+                      (key, value) -> new Windowed<>(key, new TimeWindow(0, hour.toMillis())))
+                  .to(
+                      outputs.get(1),
+                      Produced.keySerde(
+                          WindowedSerdes.timeWindowedSerdeFrom(String.class, hour.toMillis())));
+              clicks
+                  .selectKey((key, value) -> new Windowed<>(key, new SessionWindow(1, 2)))
+                  .to(
+                      (key, value, context) -> outputs.get(2),
+                      Produced.keySerde(WindowedSerdes.sessionWindowedSerdeFrom(String.class)));
+            })
+        .start();
+    Map<String, Integer> partitions = new HashMap<>();
+    app.until(
+        "the outputs",
+        () -> {
+          outputs.stream()
+              .flatMap(topic -> broker.readAll(topic).stream())
+              .forEach(row -> partitions.put(HexFormat.of().formatHex(row.key()), row.partition()));
+          return partitions.size() == 3 * KEYS;
+        });
+    app.stop();
+    return partitions;
   }
 
   private void count(KStream<String, String> stream) {
@@ -273,6 +407,21 @@ class KeystayStreamsIT {
       }
       return new ConsumerRecords<>(copies, records.nextOffsets());
     }
+  }
+
+  /** Adds a header to what an application produces. */
+  public static final class Signer implements ProducerInterceptor<byte[], byte[]> {
+    @Override
+    public ProducerRecord<byte[], byte[]> onSend(ProducerRecord<byte[], byte[]> record) {
+      record.headers().add("signed", new byte[0]);
+      return record;
+    }
+
+    @Override
+    public void configure(Map<String, ?> settings) {}
+
+    @Override
+    public void close() {}
   }
 
   /** Counts what an application consumes. */

@@ -10,6 +10,7 @@ import io.keystay.kafka.internal.client.LogReader;
 import io.keystay.kafka.internal.client.LogReader.Stretch;
 import io.keystay.kafka.internal.client.Topics;
 import io.keystay.testkit.Await;
+import io.keystay.testkit.Relay;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -108,6 +109,12 @@ public final class TestApplication implements AutoCloseable {
     return this;
   }
 
+  /** Leaves every base to the cluster's records, for the instances and the producers. */
+  public TestApplication withoutBases() {
+    settings.remove("keystay.base.partitions");
+    return this;
+  }
+
   /** Creates a topic that the application reads, and returns its name. */
   public String input(String name, int partitions) {
     return input(name, partitions, Map.of());
@@ -128,6 +135,9 @@ public final class TestApplication implements AutoCloseable {
   }
 
   public Producer<byte[], byte[]> producer() {
+    if (!stock && !settings.containsKey("keystay.base.partitions")) {
+      return kafka.producer(Relay.COORDINATED);
+    }
     return kafka.producer(
         stock
             ? Map.of()

@@ -71,6 +71,7 @@ public final class ApplicationPlanner {
       // The first step fences each topic's earlier runs, whether or not rows of it move.
       application.topics().keySet().forEach(topic -> Transactions.requireAllowed(kafka, topic));
       application.storesToMove().forEach(s -> TopicChecks.requireWritable(kafka, s.changelog()));
+      TopicChecks.requireControlTopicWritable(kafka);
       StartOffsets.requirePermitted(kafka, application.id());
       StoreCheck.countMovingRows(kafka, application, backlog, listener)
           .forEach(

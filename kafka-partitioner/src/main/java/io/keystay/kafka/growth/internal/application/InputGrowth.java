@@ -17,7 +17,6 @@ import io.keystay.kafka.growth.plan.GrowthStep;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.audit.PlacementCheck;
 import io.keystay.kafka.internal.client.Connection;
-import io.keystay.kafka.internal.client.ControlWriter;
 import io.keystay.kafka.internal.control.ControlState;
 import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.GrowthRecord;
@@ -132,7 +131,7 @@ final class InputGrowth {
           GrowthStep.Kind.ADD_PARTITIONS,
           "Grow input '%s' from %s partitions.".formatted(topic, application.from(topic)),
           (kafka, listener) -> {
-            hold.ifPresent(growth -> ControlWriter.put(kafka, growth.toControlRecord()));
+            hold.ifPresent(growth -> TopicSteps.hold(kafka, growth, count));
             kafka.topics().growTo(topic, application.to());
           });
     }
@@ -177,7 +176,7 @@ final class InputGrowth {
 
   private void checkPlacement(Map<String, ?> clientConfig, PlanDraft plan) {
     var check =
-        PlacementCheck.run(clientConfig, topic, Placement.of(Base.parse(input.base()), active));
+        PlacementCheck.run(clientConfig, topic, Placement.of(Base.parse(input.base()), count));
     // Misplaced records that were or will be resent say nothing about the base.
     if (check.follows() || everResent || (request.resends() && !application.canRun())) {
       hold = hold.or(() -> Optional.of(growthFrom(recordedCount())));
