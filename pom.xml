@@ -15,6 +15,7 @@
     <module>ring-core</module>
     <module>kafka-partitioner</module>
     <module>flink-keyselector</module>
+    <module>flink-kafka</module>
     <module>cli</module>
     <module>examples/ring</module>
     <module>examples/kafka</module>
@@ -36,6 +37,7 @@
 
     <kafka.version>4.4.0</kafka.version>
     <flink.version>2.2.1</flink.version>
+    <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
     <slf4j.version>1.7.36</slf4j.version>
     <jmh.version>1.37</jmh.version>
 

@@ -11,11 +11,13 @@
 
   <artifactId>keystay-examples-flink</artifactId>
   <name>Keystay Flink example</name>
-  <description>A job from Kafka to Kafka that rescales live.</description>
+  <description>Jobs from Kafka to Kafka that rescale live.</description>
 
   <properties>
     <module.name>io.keystay.examples.flink</module.name>
     <maven.install.skip>true</maven.install.skip>
+    <!-- The connector's exactly-once sink calls internals of this release of the client. -->
+    <kafka.version>4.2.2</kafka.version>
   </properties>
 
   <dependencies>
@@ -43,6 +45,24 @@
       <version>${flink.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
+      <version>${flink.version}</version>
+    </dependency>
+    <!-- The planner, with its Scala hidden from the broker's. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner-loader</artifactId>
+      <version>${flink.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-runtime</artifactId>
+      <version>${flink.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
@@ -59,7 +79,7 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-connector-kafka</artifactId>
-      <version>5.0.0-2.2</version>
+      <version>${flink.kafka.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

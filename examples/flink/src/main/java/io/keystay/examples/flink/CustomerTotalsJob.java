@@ -73,9 +73,10 @@ public final class CustomerTotalsJob {
         .setProperty(ProducerConfig.PARTITIONER_CLASS_CONFIG, KeystayPartitioner.class.getName())
         .setProperty(KeystayConfig.BASE_PARTITIONS_CONFIG, topic + ":new")
         .setRecordSerializer(new TotalFormat(topic))
-        // Each total replaces the last, so a repeat does no harm. This connector's EXACTLY_ONCE
-        // calls internals that Kafka 4.4's client no longer has.
-        .setDeliveryGuarantee(DeliveryGuarantee.AT_LEAST_ONCE)
+        .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
+        .setTransactionalIdPrefix(GROUP)
+        // Flink's default of an hour is more than a broker allows by default.
+        .setProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, "600000")
         .build();
   }
 

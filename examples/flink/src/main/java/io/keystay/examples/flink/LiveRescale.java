@@ -33,7 +33,7 @@ public final class LiveRescale {
   /** What the restore after the rescale kept on local disk, and what it fetched. */
   record Restore(long groupsKept, long groupsMoved, long localBytes, long remoteBytes) {}
 
-  record Outcome(Restore restore, int orders, long wrongTotals, long misplaced) {}
+  record Outcome(Restore restore, int orders, int updates, long wrongTotals, long misplaced) {}
 
   private final Broker broker;
   private final Map<String, Long> truth = new ConcurrentHashMap<>();
@@ -79,7 +79,7 @@ public final class LiveRescale {
                 job.total("keystay.bytesReadRemotely"));
         awaitCheckpointOf(job, sent.get());
       }
-      awaitCheckpointOf(job, sent.get());
+      job.await("the last transaction", () -> broker.readAll("totals").size() >= sent.get());
       return check(restore);
     }
   }
@@ -100,15 +100,17 @@ public final class LiveRescale {
     }
   }
 
-  /** The source commits its offsets after each checkpoint, and the sink has flushed by then. */
+  /** The source commits its offsets after each checkpoint. */
   private void awaitCheckpointOf(FlinkJob job, int orders) {
     job.await(
         "a checkpoint of " + orders + " orders",
-        () -> {
-          var offsets = broker.admin().listConsumerGroupOffsets(CustomerTotalsJob.GROUP);
-          var committed = offsets.partitionsToOffsetAndMetadata().get().values();
-          return committed.stream().mapToLong(OffsetAndMetadata::offset).sum() >= orders;
-        });
+        () -> committed(broker, CustomerTotalsJob.GROUP) >= orders);
+  }
+
+  /** Returns how many records a group has committed. */
+  static long committed(Broker broker, String group) {
+    var offsets = broker.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata();
+    return Broker.join(offsets).values().stream().mapToLong(OffsetAndMetadata::offset).sum();
   }
 
   private Outcome check(Restore restore) {
@@ -122,7 +124,7 @@ public final class LiveRescale {
     Placement placement = Placement.of(Base.NEW, PARTITIONS);
     long misplaced =
         updates.stream().filter(u -> u.partition() != placement.partitionOf(u.key())).count();
-    return new Outcome(restore, sent.get(), wrong, misplaced);
+    return new Outcome(restore, sent.get(), updates.size(), wrong, misplaced);
   }
 
   private static void print(Outcome outcome) {
@@ -133,7 +135,7 @@ public final class LiveRescale {
         "  state       %,d bytes from local disk, %,d from checkpoint storage%n",
         restore.localBytes(), restore.remoteBytes());
     System.out.printf(
-        "  results     %,d orders, %,d wrong totals, %,d in the wrong partition%n",
-        outcome.orders(), outcome.wrongTotals(), outcome.misplaced());
+        "  results     %,d orders, %,d updates, %,d wrong totals, %,d in the wrong partition%n",
+        outcome.orders(), outcome.updates(), outcome.wrongTotals(), outcome.misplaced());
   }
 }

@@ -13,6 +13,7 @@ class LiveRescaleIT {
     assertThat(outcome.restore().groupsKept()).isEqualTo(128 - 128 / 5);
     assertThat(outcome.restore().remoteBytes()).isLessThan(outcome.restore().localBytes() / 3);
     assertThat(outcome.orders()).isGreaterThan(50_000);
+    assertThat(outcome.updates()).as("exactly once").isEqualTo(outcome.orders());
     assertThat(outcome.wrongTotals()).isZero();
     assertThat(outcome.misplaced()).isZero();
   }
