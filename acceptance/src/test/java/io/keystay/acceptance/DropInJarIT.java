@@ -22,6 +22,7 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import javax.management.ObjectName;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,24 +58,17 @@ class DropInJarIT {
     settings.put("client.id", "drop-in");
     settings.put("batch.size", "2000"); // Small batches make a 3.x client repeat many calls.
 
-    ClassLoader own = Thread.currentThread().getContextClassLoader();
-    try (URLClassLoader loader = loaderFor(version)) {
-      Thread.currentThread().setContextClassLoader(loader);
-      Class<?> type = loader.loadClass(IsolatedProducer.class.getName());
-      try (var producer = (AutoCloseable) type.getConstructor(Map.class).newInstance(settings)) {
-        @SuppressWarnings("unchecked")
-        var send = (BiConsumer<String, String>) producer;
-        for (String key : KEYS) {
-          send.accept(adopted, key);
-          send.accept(bounded, key);
-          send.accept(keyless, null);
-        }
-        assertThat(producer.toString()).startsWith(version);
-        assertThat(recordsMetric(bounded)).isEqualTo((long) KEYS.size());
-      }
-    } finally {
-      Thread.currentThread().setContextClassLoader(own);
-    }
+    withProducer(
+        version,
+        settings,
+        send -> {
+          for (String key : KEYS) {
+            send.accept(adopted, key);
+            send.accept(bounded, key);
+            send.accept(keyless, null);
+          }
+          assertThat(recordsMetric(bounded)).isEqualTo((long) KEYS.size());
+        });
 
     var placement = Placement.of(Base.of(12), 13);
     assertThat(broker.readAll(adopted))
@@ -83,6 +77,67 @@ class DropInJarIT {
     assertThat(Routing.of(broker, bounded).peakOverMean()).isLessThanOrEqualTo(1.25);
     assertThat(broker.readAll(keyless).stream().map(record -> record.partition()).distinct())
         .hasSize(12);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3.9", "4."})
+  void coordinatedProducer_anySupportedClient_switchesAtTheCut(String version) throws Exception {
+    Broker broker = Broker.shared();
+    String topic = broker.createTopic(broker.uniqueName("coordinated"), 4);
+    TopicAdoption.of(topic).withBase(Base.of(4)).execute(broker.clientConfig());
+    Map<String, Object> settings = broker.clientConfig();
+    settings.putAll(Relay.COORDINATED);
+    settings.put("metadata.max.age.ms", "1000");
+    settings.put("batch.size", "2000");
+
+    withProducer(
+        version,
+        settings,
+        send -> {
+          Runnable round = () -> Traffic.keys(100).forEach(key -> send.accept(topic, key));
+          round.run();
+          try (Worker traffic =
+              Worker.start(
+                  "traffic",
+                  running -> {
+                    while (running.getAsBoolean()) {
+                      round.run();
+                      LockSupport.parkNanos(50_000_000);
+                    }
+                  })) {
+            TopicGrowth.of(topic, 6).waitingFor(Duration.ofSeconds(3)).plan(broker.clientConfig()).execute(GrowthListener.NONE);
+          }
+          round.run();
+        });
+
+    try (var kafka = Connection.open(broker.clientConfig())) {
+      GrowthRecord growth = ControlTopic.history(kafka, topic).latest().orElseThrow();
+      assertThat(broker.readAll(topic))
+          .anyMatch(record -> record.partition() == 5)
+          .allSatisfy(
+              record -> {
+                int count = growth.precedesCut(record.partition(), record.offset()) ? 4 : 6;
+                assertThat(Stamp.of(record)).contains(new Stamp(4, count, false, 0));
+                assertThat(record.partition()).isEqualTo(Placement.of(Base.of(4), count).partitionOf(record.key()));
+              });
+    }
+  }
+
+  private void withProducer(String version, Map<String, Object> settings, ThrowingConsumer<BiConsumer<String, String>> work) throws Exception {
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    try (URLClassLoader loader = loaderFor(version)) {
+      Thread.currentThread().setContextClassLoader(loader);
+      Class<?> type = loader.loadClass(IsolatedProducer.class.getName());
+      try (var producer = (AutoCloseable) type.getConstructor(Map.class).newInstance(settings)) {
+        Thread.currentThread().setContextClassLoader(own);
+        assertThat(producer.toString()).startsWith(version);
+        @SuppressWarnings("unchecked")
+        var send = (BiConsumer<String, String>) producer;
+        work.accept(send);
+      }
+    } finally {
+      Thread.currentThread().setContextClassLoader(own);
+    }
   }
 
   private static Object recordsMetric(String topic) throws Exception {

@@ -240,6 +240,30 @@ class CutoverIT extends CutoverFixture {
 
   @Test
   @Execution(CONCURRENT)
+  void partition_producerThatSleptThroughTheGrowth_ignoresItsOldMetadata() {
+    String key = topic.moved(FROM, TO).get(0);
+    Cluster old = Clusters.of(Map.of(topic.name, kafka.topics().describe(topic.name).orElseThrow().topicId()), FROM, partition -> true);
+    Map<String, Object> settings = coordinated(Map.of());
+    var partitioner = closing(new KeystayPartitioner());
+    var interceptor = new KeystayInterceptor<String, String>();
+    partitioner.configure(settings);
+    interceptor.configure(settings);
+    IntSupplier send =
+        () -> {
+          interceptor.onSend(new ProducerRecord<>(topic.name, key, ""));
+          int partition = partitioner.partition(topic.name, key, key.getBytes(UTF_8), "", null, old);
+          interceptor.onAcknowledgement(new RecordMetadata(new TopicPartition(topic.name, partition), 0, 0, 0, 0, 0), null);
+          return partition;
+        };
+    assertThat(send.getAsInt()).isEqualTo(topic.home(key, FROM));
+
+    grow(growth());
+
+    assertThat(send.getAsInt()).isEqualTo(topic.home(key, TO));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void grow_boundedTopicGrownWhileCalm_noGatedMemberDiesOfASpill() {
     Member member = member(new GatedConsumer<>(consumerConfig(Map.of())));
     Member.awaitBalance(List.of(member), FROM);

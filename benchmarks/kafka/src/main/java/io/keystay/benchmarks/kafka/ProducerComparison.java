@@ -33,24 +33,30 @@ public final class ProducerComparison implements Comparison {
         Thousands of records a second from one producer on default settings to 12 partitions of a
         broker in the same process. Each of %d rounds sends %s values of 100 bytes with both
         partitioners, which take turns to go first; the ratio is the median of the rounds' ratios.
+        A coordinated producer writes to an adopted topic, and its stamp adds 17 bytes to a record.
         """
             .formatted(rounds, Report.decimals(records, 0)));
     report.table("records", "Kafka's default", "Keystay", "ratio");
     try (Broker broker = Broker.start()) {
       var uuids = new KeyCycle(KeyShape.UUID_TEXT.keys());
-      compare("with UUID keys", new Load(broker, uuids, records), rounds, report);
-      compare("with no key", new Load(broker, null, records), rounds, report);
+      for (boolean coordinated : List.of(false, true)) {
+        String label = coordinated ? "coordinated, " : "partitioner alone, ";
+        Map<String, ?> keystay = coordinated ? Relay.COORDINATED : Partitioners.keystay();
+        compare(label + "UUID keys", new Load(broker, uuids, records, 100), keystay, rounds, report);
+        compare(label + "no key", new Load(broker, null, records, 100), keystay, rounds, report);
+      }
+      compare("coordinated, UUID keys, a fifth as many values of 1 kB", new Load(broker, uuids, records / 5, 1_000), Relay.COORDINATED, rounds, report);
     }
   }
 
-  private static void compare(String label, Load load, int rounds, Report report) {
+  private static void compare(String label, Load load, Map<String, ?> settings, int rounds, Report report) {
     List<Double> stock = new ArrayList<>();
     List<Double> keystay = new ArrayList<>();
     List<Double> ratios = new ArrayList<>();
     for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
       boolean stockFirst = round % 2 == 0;
-      double first = load.rate(stockFirst ? Partitioners.stock() : Partitioners.keystay());
-      double second = load.rate(stockFirst ? Partitioners.keystay() : Partitioners.stock());
+      double first = load.rate(stockFirst ? Partitioners.stock() : settings);
+      double second = load.rate(stockFirst ? settings : Partitioners.stock());
       if (round >= 0) {
         stock.add(stockFirst ? first : second);
         keystay.add(stockFirst ? second : first);
@@ -60,17 +66,20 @@ public final class ProducerComparison implements Comparison {
     report.row(label, Measurement.of(stock), Measurement.of(keystay), Measurement.of(ratios));
   }
 
-  private record Load(Broker broker, @Nullable KeyCycle keys, int records) {
+  private record Load(Broker broker, @Nullable KeyCycle keys, int records, int valueBytes) {
     /** Returns thousands of records a second. */
     @SuppressWarnings("FutureReturnValueIgnored") // The callback counts the replies.
-    double rate(Map<String, Object> settings) {
+    double rate(Map<String, ?> settings) {
       String topic = broker.createTopic(broker.uniqueName("load"), 12);
-      byte[] value = new byte[100];
+      TopicAdoption.of(topic).withBase(Base.of(12)).execute(broker.clientConfig());
+      byte[] value = new byte[valueBytes];
       var acknowledged = new AtomicInteger();
       Callback count = (metadata, failure) -> acknowledged.addAndGet(failure == null ? 1 : 0);
       long nanos;
       try (var producer = broker.producer(settings)) {
-        producer.partitionsFor(topic);
+        // The first send fetches the metadata, and a coordinated producer reads the record.
+        producer.send(new ProducerRecord<>(topic, value));
+        producer.flush();
         long start = System.nanoTime();
         for (int i = 0; i < records; i++) {
           producer.send(

@@ -35,6 +35,10 @@ final class ClusterWatch {
 
   private final Map<String, Object> config;
   private final ConcurrentMap<String, WatchedTopic> topics = new ConcurrentHashMap<>();
+
+  /** Finds Kafka's plug-ins, such as login modules, as the first producer did. A sender's may not. */
+  private final @Nullable ClassLoader plugIns = Thread.currentThread().getContextClassLoader();
+
   private final Drains drains = new Drains();
   private final Semaphore requests = new Semaphore(0);
   private int producers; // Guarded by WATCHES.
@@ -104,6 +108,7 @@ final class ClusterWatch {
       if (thread == null && !closed) {
         thread = new Thread(this::run, "keystay-producer-watch");
         thread.setDaemon(true);
+        thread.setContextClassLoader(plugIns);
         thread.start();
       }
     }
