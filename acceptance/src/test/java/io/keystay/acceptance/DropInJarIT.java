@@ -5,9 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.KeystayPartitioner;
 import io.keystay.kafka.Placement;
+import io.keystay.kafka.growth.GrowthListener;
+import io.keystay.kafka.growth.TopicAdoption;
+import io.keystay.kafka.growth.TopicGrowth;
+import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.Stamp;
 import io.keystay.testkit.Broker;
 import io.keystay.testkit.KeyStreams;
+import io.keystay.testkit.Relay;
 import io.keystay.testkit.Routing;
+import io.keystay.testkit.Traffic;
+import io.keystay.testkit.Worker;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.URI;
@@ -15,8 +25,10 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -105,7 +117,10 @@ class DropInJarIT {
                       LockSupport.parkNanos(50_000_000);
                     }
                   })) {
-            TopicGrowth.of(topic, 6).waitingFor(Duration.ofSeconds(3)).plan(broker.clientConfig()).execute(GrowthListener.NONE);
+            TopicGrowth.of(topic, 6)
+                .waitingFor(Duration.ofSeconds(3))
+                .plan(broker.clientConfig())
+                .execute(GrowthListener.NONE);
           }
           round.run();
         });
@@ -118,12 +133,17 @@ class DropInJarIT {
               record -> {
                 int count = growth.precedesCut(record.partition(), record.offset()) ? 4 : 6;
                 assertThat(Stamp.of(record)).contains(new Stamp(4, count, false, 0));
-                assertThat(record.partition()).isEqualTo(Placement.of(Base.of(4), count).partitionOf(record.key()));
+                assertThat(record.partition())
+                    .isEqualTo(Placement.of(Base.of(4), count).partitionOf(record.key()));
               });
     }
   }
 
-  private void withProducer(String version, Map<String, Object> settings, ThrowingConsumer<BiConsumer<String, String>> work) throws Exception {
+  private void withProducer(
+      String version,
+      Map<String, Object> settings,
+      ThrowingConsumer<BiConsumer<String, String>> work)
+      throws Exception {
     ClassLoader own = Thread.currentThread().getContextClassLoader();
     try (URLClassLoader loader = loaderFor(version)) {
       Thread.currentThread().setContextClassLoader(loader);

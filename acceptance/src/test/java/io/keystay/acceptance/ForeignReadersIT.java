@@ -9,9 +9,11 @@ import io.keystay.kafka.growth.TopicAdoption;
 import io.keystay.kafka.growth.TopicGrowth;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
+import io.keystay.testkit.ConnectWorker;
 import io.keystay.testkit.JavaProcess;
 import io.keystay.testkit.Ledger;
 import io.keystay.testkit.Ledger.Entry;
+import io.keystay.testkit.PrintingConnector;
 import io.keystay.testkit.Relay;
 import io.keystay.testkit.Traffic;
 import io.keystay.testkit.Worker;
@@ -39,7 +41,7 @@ class ForeignReadersIT {
   private static final int TO = 6;
   private static final List<String> KEYS = Traffic.keys(60);
   private static final String READERS = "src/test/readers/";
-  private static final Pattern DELIVERY = Pattern.compile("(?m)^got (\\d+) (.*)\\R");
+  private static final Pattern DELIVERY = Pattern.compile("\\bgot (\\d+) (.*)\\R");
 
   private static final boolean HAS_LIBRDKAFKA =
       Program.succeeds(Program.PYTHON, "-c", "import confluent_kafka");

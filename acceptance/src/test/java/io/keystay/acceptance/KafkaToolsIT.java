@@ -6,6 +6,7 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
+import io.keystay.testkit.ConnectWorker;
 import io.keystay.testkit.KeyStreams;
 import java.io.IOException;
 import java.nio.file.Path;

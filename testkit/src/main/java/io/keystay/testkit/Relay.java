@@ -25,8 +25,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 /**
  * Producers that take turns on every key, as the replicas of a service do. Each sends a key only
  * after the one before has been acknowledged, so all their records of a key have one order. One
- * with a transactional id sends its share of each round in a transaction. A record's timestamp is from before
- * its send, so it shows any time that the record was held.
+ * with a transactional id sends its share of each round in a transaction. A record's timestamp is
+ * from before its send, so it shows any time that the record was held.
  *
  * @param configs the settings of each producer
  * @param pause the time between rounds
@@ -74,7 +74,12 @@ public record Relay(
         sent.put(
             entry,
             producer.send(
-                new ProducerRecord<>(topic, null, System.currentTimeMillis(), entry.key().getBytes(UTF_8), entry.toString().getBytes(UTF_8))));
+                new ProducerRecord<>(
+                    topic,
+                    null,
+                    System.currentTimeMillis(),
+                    entry.key().getBytes(UTF_8),
+                    entry.toString().getBytes(UTF_8))));
       }
     }
     producer.flush();

@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import io.keystay.kafka.KeystayInterceptor;
+import io.keystay.kafka.KeystayPartitioner;
 import io.keystay.kafka.gate.GatedConsumer;
 import io.keystay.kafka.growth.plan.GrowthStep.Kind;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.testkit.Await;
+import io.keystay.testkit.Clusters;
 import io.keystay.testkit.Ledger.Entry;
 import io.keystay.testkit.Member;
 import io.keystay.testkit.Worker;
@@ -24,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -31,6 +35,8 @@ import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -242,7 +248,11 @@ class CutoverIT extends CutoverFixture {
   @Execution(CONCURRENT)
   void partition_producerThatSleptThroughTheGrowth_ignoresItsOldMetadata() {
     String key = topic.moved(FROM, TO).get(0);
-    Cluster old = Clusters.of(Map.of(topic.name, kafka.topics().describe(topic.name).orElseThrow().topicId()), FROM, partition -> true);
+    Cluster old =
+        Clusters.of(
+            Map.of(topic.name, kafka.topics().describe(topic.name).orElseThrow().topicId()),
+            FROM,
+            partition -> true);
     Map<String, Object> settings = coordinated(Map.of());
     var partitioner = closing(new KeystayPartitioner());
     var interceptor = new KeystayInterceptor<String, String>();
@@ -251,8 +261,10 @@ class CutoverIT extends CutoverFixture {
     IntSupplier send =
         () -> {
           interceptor.onSend(new ProducerRecord<>(topic.name, key, ""));
-          int partition = partitioner.partition(topic.name, key, key.getBytes(UTF_8), "", null, old);
-          interceptor.onAcknowledgement(new RecordMetadata(new TopicPartition(topic.name, partition), 0, 0, 0, 0, 0), null);
+          int partition =
+              partitioner.partition(topic.name, key, key.getBytes(UTF_8), "", null, old);
+          interceptor.onAcknowledgement(
+              new RecordMetadata(new TopicPartition(topic.name, partition), 0, 0, 0, 0, 0), null);
           return partition;
         };
     assertThat(send.getAsInt()).isEqualTo(topic.home(key, FROM));

@@ -11,6 +11,7 @@ import io.keystay.kafka.growth.plan.GrowthOption;
 import io.keystay.kafka.growth.plan.GrowthStep.Kind;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.testkit.Member;
 import io.keystay.testkit.Worker;
 import java.time.Duration;
@@ -134,17 +135,33 @@ class CutoverRefusalIT extends CutoverFixture {
   @Test
   @Execution(CONCURRENT)
   void execute_recordStuckInAProducerThatSendsNoMore_stopsTheSwitchUntilItHasLanded() {
-    var producer = producer(Map.of("client.id", "stuck", "linger.ms", 600_000, "delivery.timeout.ms", Integer.MAX_VALUE));
-    var stuck = producer.send(new ProducerRecord<>(topic.name, KEYS.get(0).getBytes(UTF_8), new byte[0]));
+    var producer =
+        producer(
+            Map.of(
+                "client.id",
+                "stuck",
+                "linger.ms",
+                600_000,
+                "delivery.timeout.ms",
+                Integer.MAX_VALUE));
+    var stuck =
+        producer.send(new ProducerRecord<>(topic.name, KEYS.get(0).getBytes(UTF_8), new byte[0]));
 
-    var refusal = refusal(() -> grow(growth().waitingFor(WAIT.multipliedBy(2)).pausingAtMost(Duration.ofSeconds(3))));
+    var refusal =
+        refusal(
+            () ->
+                grow(
+                    growth()
+                        .waitingFor(WAIT.multipliedBy(2))
+                        .pausingAtMost(Duration.ofSeconds(3))));
 
     assertThat(refusal.code()).isEqualTo(RefusalCode.PRODUCER_NOT_DRAINED);
     assertThat(refusal.reason()).contains("Producer 'stuck'");
     producer.flush();
     grow(growth());
     var growth = ControlTopic.history(kafka, topic.name).latest().orElseThrow();
-    assertThat(growth.hasCut() && growth.precedesCut(Blocking.await(stuck).partition(), 0)).isTrue();
+    assertThat(growth.hasCut() && growth.precedesCut(Blocking.await(stuck).partition(), 0))
+        .isTrue();
   }
 
   @Test

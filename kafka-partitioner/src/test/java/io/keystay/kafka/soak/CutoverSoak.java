@@ -112,7 +112,11 @@ final class CutoverSoak implements AutoCloseable {
     }
     Blocking.await(kafka.admin().fenceProducers(List.of(site.topic())).all());
     try {
-      await("every record", () -> groups.values().stream().allMatch(group -> group.missing() == 0));
+      await(
+          "every record",
+          () ->
+              groups.values().stream().allMatch(group -> group.missing() == 0)
+                  || groups.values().stream().anyMatch(group -> !group.reorderedKeys().isEmpty()));
     } finally {
       groups.forEach(
           (role, group) ->

@@ -1,29 +1,30 @@
 package io.keystay.benchmarks.kafka;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import io.keystay.testkit.Await;
-import io.keystay.kafka.Base;
-import java.util.function.BooleanSupplier;
-import io.keystay.testkit.Broker;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.keystay.benchmarks.harness.Comparison;
-import java.time.Duration;
-import io.keystay.kafka.growth.GrowthListener;
-import io.keystay.kafka.growth.GrowthPlan;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Map;
 import io.keystay.benchmarks.harness.Measurement;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import io.keystay.testkit.Relay;
 import io.keystay.benchmarks.harness.Report;
 import io.keystay.benchmarks.harness.Setup;
+import io.keystay.kafka.Base;
+import io.keystay.kafka.growth.GrowthListener;
+import io.keystay.kafka.growth.GrowthPlan;
 import io.keystay.kafka.growth.TopicAdoption;
 import io.keystay.kafka.growth.TopicGrowth;
+import io.keystay.testkit.Await;
+import io.keystay.testkit.Broker;
+import io.keystay.testkit.Relay;
 import io.keystay.testkit.Worker;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** How long a cutover holds sends when producers and partitions are many. */
 public final class LargeCutoverComparison implements Comparison {
@@ -56,10 +57,17 @@ public final class LargeCutoverComparison implements Comparison {
     try (Broker broker = Broker.start()) {
       String topic = broker.createTopic("large", partitions);
       TopicAdoption.of(topic).withBase(Base.NEW).execute(broker.clientConfig());
-      List<Worker> running = IntStream.range(0, producers).mapToObj(i -> Worker.start("producer", open -> write(broker, topic, i, open, longest, sent))).toList();
+      List<Worker> running =
+          IntStream.range(0, producers)
+              .mapToObj(
+                  i ->
+                      Worker.start(
+                          "producer", open -> write(broker, topic, i, open, longest, sent)))
+              .toList();
       Await.until("traffic", () -> sent.get() > 20L * producers);
       for (int i = 1; i <= growths; i++) {
-        GrowthPlan plan = TopicGrowth.of(topic, partitions + 10 * i).waitingFor(WAIT).plan(broker.clientConfig());
+        GrowthPlan plan =
+            TopicGrowth.of(topic, partitions + 10 * i).waitingFor(WAIT).plan(broker.clientConfig());
         plan.execute(
             new GrowthListener() {
               @Override
@@ -76,7 +84,13 @@ public final class LargeCutoverComparison implements Comparison {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Only the time of the call matters.
-  private static void write(Broker broker, String topic, int number, BooleanSupplier open, AtomicLong longest, AtomicLong sent) {
+  private static void write(
+      Broker broker,
+      String topic,
+      int number,
+      BooleanSupplier open,
+      AtomicLong longest,
+      AtomicLong sent) {
     Map<String, Object> settings = new HashMap<>(Relay.COORDINATED);
     settings.put("metadata.max.age.ms", 10_000);
     settings.put("process", number); // Producers share a watch only if their settings are alike.

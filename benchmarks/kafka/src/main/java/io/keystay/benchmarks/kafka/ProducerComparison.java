@@ -6,7 +6,10 @@ import io.keystay.benchmarks.harness.KeyShape;
 import io.keystay.benchmarks.harness.Measurement;
 import io.keystay.benchmarks.harness.Report;
 import io.keystay.benchmarks.harness.Setup;
+import io.keystay.kafka.Base;
+import io.keystay.kafka.growth.TopicAdoption;
 import io.keystay.testkit.Broker;
+import io.keystay.testkit.Relay;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,14 +45,21 @@ public final class ProducerComparison implements Comparison {
       for (boolean coordinated : List.of(false, true)) {
         String label = coordinated ? "coordinated, " : "partitioner alone, ";
         Map<String, ?> keystay = coordinated ? Relay.COORDINATED : Partitioners.keystay();
-        compare(label + "UUID keys", new Load(broker, uuids, records, 100), keystay, rounds, report);
+        compare(
+            label + "UUID keys", new Load(broker, uuids, records, 100), keystay, rounds, report);
         compare(label + "no key", new Load(broker, null, records, 100), keystay, rounds, report);
       }
-      compare("coordinated, UUID keys, a fifth as many values of 1 kB", new Load(broker, uuids, records / 5, 1_000), Relay.COORDINATED, rounds, report);
+      compare(
+          "coordinated, UUID keys, a fifth as many values of 1 kB",
+          new Load(broker, uuids, records / 5, 1_000),
+          Relay.COORDINATED,
+          rounds,
+          report);
     }
   }
 
-  private static void compare(String label, Load load, Map<String, ?> settings, int rounds, Report report) {
+  private static void compare(
+      String label, Load load, Map<String, ?> settings, int rounds, Report report) {
     List<Double> stock = new ArrayList<>();
     List<Double> keystay = new ArrayList<>();
     List<Double> ratios = new ArrayList<>();

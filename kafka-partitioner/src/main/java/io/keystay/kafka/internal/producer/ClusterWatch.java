@@ -36,7 +36,9 @@ final class ClusterWatch {
   private final Map<String, Object> config;
   private final ConcurrentMap<String, WatchedTopic> topics = new ConcurrentHashMap<>();
 
-  /** Finds Kafka's plug-ins, such as login modules, as the first producer did. A sender's may not. */
+  /**
+   * Finds Kafka's plug-ins, such as login modules, as the first producer did. A sender's may not.
+   */
   private final @Nullable ClassLoader plugIns = Thread.currentThread().getContextClassLoader();
 
   private final Drains drains = new Drains();

@@ -1,4 +1,4 @@
-package io.keystay.acceptance;
+package io.keystay.testkit;
 
 import java.util.Collection;
 import java.util.List;
@@ -11,11 +11,14 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 
 /**
- * Prints the partition and value of every record. It keeps falling behind in so many partitions as
- * its setting {@code lagging} says, so that it would reorder keys if it could.
+ * Prints the delay, partition and value of every record. It keeps falling behind in so many
+ * partitions as its setting {@code lagging} says, so that it would reorder keys if it could.
  */
 public final class PrintingConnector extends SinkConnector {
-  private Map<String, String> settings;
+  private Map<String, String> settings = Map.of();
+
+  /** Creates a connector, which Connect then starts. */
+  public PrintingConnector() {}
 
   @Override
   public void start(Map<String, String> settings) {
@@ -48,14 +51,25 @@ public final class PrintingConnector extends SinkConnector {
   public static final class PrintingTask extends SinkTask {
     private int lagging;
 
+    /** Creates a task, which Connect then starts. */
+    public PrintingTask() {}
+
     @Override
     public void start(Map<String, String> settings) {
-      lagging = Integer.parseInt(settings.get("lagging"));
+      lagging = Integer.parseInt(settings.getOrDefault("lagging", "0"));
     }
 
     @Override
     public void put(Collection<SinkRecord> records) {
-      records.forEach(r -> System.out.println("got " + r.kafkaPartition() + " " + r.value()));
+      records.forEach(
+          r ->
+              System.out.println(
+                  "after "
+                      + (System.currentTimeMillis() - r.timestamp())
+                      + " ms got "
+                      + r.kafkaPartition()
+                      + " "
+                      + r.value()));
       TopicPartition[] slow =
           context.assignment().stream()
               .filter(partition -> partition.partition() < lagging)

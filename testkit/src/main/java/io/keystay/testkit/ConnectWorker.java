@@ -1,8 +1,5 @@
-package io.keystay.acceptance;
+package io.keystay.testkit;
 
-import io.keystay.testkit.Broker;
-import io.keystay.testkit.JavaProcess;
-import io.keystay.testkit.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,11 +8,11 @@ import java.util.List;
 import org.apache.kafka.connect.cli.ConnectStandalone;
 
 /** A standalone worker of Kafka Connect, in a JVM of its own, whose records are strings. */
-final class ConnectWorker {
+public final class ConnectWorker {
   private ConnectWorker() {}
 
   /** Starts a worker with one connector. Settings are lines of a properties file. */
-  static JavaProcess start(
+  public static JavaProcess start(
       Broker broker, Path folder, List<String> workerSettings, List<String> connectorSettings)
       throws IOException {
     List<String> worker =
