@@ -1,10 +1,11 @@
 package io.keystay.cli;
 
+import static io.keystay.cli.grow.SecuredCluster.SECRET;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.keystay.testkit.Broker;
+import io.keystay.cli.grow.SecuredCluster;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -17,32 +18,29 @@ import javax.tools.ToolProvider;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Files of client settings as users have them, against a broker that demands SASL. */
+@DisabledIfSystemProperty(
+    named = "keystay.broker",
+    matches = "container",
+    disabledReason = "The container has its own listeners")
 class CommandConfigIT {
   private static final String PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule";
   private static final String LOGGED_IN = "no topic absent";
 
-  private static Broker broker;
+  private static SecuredCluster cluster;
   @TempDir Path folder;
 
   @BeforeAll
   static void startBroker() {
-    String users = PLAIN + " required username=ann password=hunter2 user_ann=hunter2;";
-    broker =
-        Broker.start(
-            Map.of(
-                "listener.security.protocol.map", "PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
-                "inter.broker.listener.name", "PLAINTEXT",
-                "sasl.enabled.mechanisms", "PLAIN",
-                "sasl.mechanism.inter.broker.protocol", "PLAIN",
-                "listener.name.plaintext.plain.sasl.jaas.config", users));
+    cluster = new SecuredCluster();
   }
 
   @AfterAll
   static void stopBroker() {
-    broker.close();
+    cluster.close();
   }
 
   @Test
@@ -58,17 +56,18 @@ class CommandConfigIT {
   void audit_librdkafkasNames_namesJavas() throws IOException {
     String settings =
         "security.protocol=SASL_PLAINTEXT\nsasl.mechanisms=PLAIN\n"
-            + "sasl.username=ann\nsasl.password=hunter2";
+            + "sasl.username=root\nsasl.password="
+            + SECRET;
 
     assertThat(failure(settings))
         .contains("sasl.mechanism for sasl.mechanisms", "sasl.jaas.config for sasl.password")
-        .doesNotContain("hunter2");
+        .doesNotContain(SECRET);
     assertThat(failure(settings + "\n" + login(PLAIN))).contains(LOGGED_IN);
   }
 
   @Test
   void audit_wrongPasswordOrMissingFile_showsKafkasCause() throws IOException {
-    assertThat(failure(login(PLAIN).replace("hunter2", "hunter3")))
+    assertThat(failure(login(PLAIN).replace(SECRET, "hunter3")))
         .contains("Invalid username or password")
         .doesNotContain("hunter3");
     assertThat(failure("security.protocol=SSL\nssl.truststore.location=absent.jks"))
@@ -104,14 +103,14 @@ class CommandConfigIT {
 
   private static String login(String module) {
     return "security.protocol=SASL_PLAINTEXT\r\nsasl.mechanism=PLAIN\r\n"
-        + "sasl.jaas.config=%s required username=ann password=hunter2;".formatted(module);
+        + "sasl.jaas.config=%s required username=root password=\"%s\";".formatted(module, SECRET);
   }
 
   private static String[] audit(Path settings) {
     return new String[] {
       "audit",
       "--topic=absent",
-      "--bootstrap-server=" + broker.bootstrapServers(),
+      "--bootstrap-server=" + cluster.broker().bootstrapServers(),
       "--command-config=" + settings
     };
   }

@@ -17,7 +17,7 @@ import java.util.Map;
 public final class AuditAdvice {
   private static final String NO_SETTINGS = "No settings adopt this topic without moving a key: ";
   private static final String START_AFRESH =
-      "To use Keystay, adopt a new topic with base new, and send the records to it through"
+      "adopt a new topic with base new, and send the records to it through"
           + " Keystay's producers. A copy by MirrorMaker would keep their partitions.";
   private static final String AUDIT_AGAIN =
       "audit again once the newest %s are all theirs, or the others have expired."
@@ -101,11 +101,12 @@ public final class AuditAdvice {
     }
     if (writers.isEmpty()) {
       return "no known placement fits it. Its producers choose partitions themselves, or hash"
-          + " something other than the key's bytes. "
+          + " something other than the key's bytes. If Kafka Streams writes windowed results to it, start the"
+          + " application with KeystayStreams, and audit again once it has written some. Otherwise, "
           + START_AFRESH;
     }
     if (writers.stream().allMatch(writer -> usesForeignHash(writer, writers.get(0)))) {
-      return "it was written by %s, and Keystay can only take over from Kafka's default (murmur2). %s"
+      return "it was written by %s, and Keystay can only take over from Kafka's default (murmur2). To use Keystay, %s"
           .formatted(((Writer.Modulo) writers.get(0)).hash().description(), START_AFRESH);
     }
     if (writers.size() > 1) {

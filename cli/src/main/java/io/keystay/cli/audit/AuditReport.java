@@ -95,6 +95,7 @@ final class AuditReport {
         .put("advice", advice.text())
         .put("command", advice.command())
         .put("settings", advice.settings())
+        .putEstimates()
         .finish();
   }
 

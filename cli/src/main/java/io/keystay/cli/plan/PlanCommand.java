@@ -140,7 +140,7 @@ public final class PlanCommand implements Runnable {
     try (var progress = Progress.of("Reading keys");
         var records = new RecentRecords(config, topic, sample, 0)) {
       var trial = new Trial(growth, false);
-      records.forEach(record -> trial.add(record.key(), 1), progress::update);
+      records.forEach(record -> trial.add(audit.sample().placingKey(record), 1), progress::update);
       plan =
           trial
               .plan("topic " + topic, !records.isWholeTopic())

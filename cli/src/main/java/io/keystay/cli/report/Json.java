@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A JSON object under construction. The root ends with the paths of all that are estimates. */
+/** A JSON object under construction. It keeps the paths of all that are estimates. */
 public final class Json {
   private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
   private final Set<String> estimates;
@@ -72,9 +72,13 @@ public final class Json {
     return put(name, list);
   }
 
+  /** Adds the paths of all the estimates so far. */
+  public Json putEstimates() {
+    return put("estimates", estimates);
+  }
+
   /** Returns the text, in ASCII so that no character of a key can act on a terminal. */
   public String finish() {
-    put("estimates", estimates);
     var ascii = JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
     try {
       return JSON.builder(ascii)

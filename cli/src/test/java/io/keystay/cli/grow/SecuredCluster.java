@@ -18,16 +18,16 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 
 /** A broker that demands SASL, and allows a user only what has been granted. */
-final class SecuredCluster implements AutoCloseable {
+public final class SecuredCluster implements AutoCloseable {
   /** Every user's password. */
-  static final String SECRET = "c0rrect-h0rse";
+  public static final String SECRET = "c0rrect-h0rse";
 
   private static final String LOGIN = "org.apache.kafka.common.security.plain.PlainLoginModule";
 
   private final Broker broker;
   private final Admin root;
 
-  SecuredCluster(String... users) {
+  public SecuredCluster(String... users) {
     var jaas = new StringBuilder(login("root", SECRET).replace(";", ""));
     Stream.concat(Stream.of("root"), Stream.of(users))
         .forEach(user -> jaas.append(" user_%s=\"%s\"".formatted(user, SECRET)));
@@ -49,7 +49,7 @@ final class SecuredCluster implements AutoCloseable {
   }
 
   /** Returns the broker, whose own admin client cannot log in. */
-  Broker broker() {
+  public Broker broker() {
     return broker;
   }
 

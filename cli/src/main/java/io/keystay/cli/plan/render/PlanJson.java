@@ -35,6 +35,7 @@ public final class PlanJson {
         .put("command", advice.strict().command())
         .put("settings", advice.strict().settings())
         .put("boundedSettings", advice.bounded())
+        .putEstimates()
         .finish();
   }
 

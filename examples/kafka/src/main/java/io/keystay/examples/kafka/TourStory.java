@@ -34,7 +34,7 @@ final class TourStory {
   }
 
   void adoption() {
-    say("%nAdopt a topic that Kafka's default has written: keystay.base.partitions=12.");
+    say("%nAdopt a topic that Kafka's default has written, with its 12 partitions as the base.");
     String topic = written(STOCK, keys);
     broker.send(topic, keystay("12"), keys);
     moved("on switching", topic);

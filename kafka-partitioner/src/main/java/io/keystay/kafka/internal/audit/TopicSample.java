@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.IntToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which keys sit in which partitions, among the newest committed records of every partition. With
@@ -40,6 +41,7 @@ public final class TopicSample {
   private final Map<Place, SampledKey> keys = new HashMap<>();
   private final Set<Stamp> stamps = new LinkedHashSet<>();
   private final RecordedPlacement recorded;
+  private Optional<Stamp> windowed = Optional.empty();
   private long stamped;
   private long total;
   private long bytes;
@@ -82,7 +84,9 @@ public final class TopicSample {
     Stamp stamp = entry.stamp().orElse(null);
     if (stamp != null) {
       stamped++;
-      stamps.add(stamp);
+      if (stamps.add(stamp) && stamp.windowBytes() > 0) {
+        windowed = entry.stamp();
+      }
       key = stamp.placingPart(key);
     }
     var place = new Place(ByteBuffer.wrap(key), entry.partition(), stamp != null);
@@ -132,6 +136,14 @@ public final class TopicSample {
     return stamps.stream().anyMatch(Stamp::bounded);
   }
 
+  /** Returns the part of a record's key that placed it, which leaves out any window. */
+  public byte @Nullable [] placingKey(RecentRecords.Entry entry) {
+    byte[] key = entry.key();
+    return key == null
+        ? null
+        : entry.stamp().or(() -> windowed).map(stamp -> stamp.placingPart(key)).orElse(key);
+  }
+
   Set<Stamp> stamps() {
     return stamps;
   }
@@ -166,15 +178,16 @@ public final class TopicSample {
    * those of the records from before the stamps, and it is left off.
    */
   List<SampledKey> keys() {
-    Optional<Stamp> windowed = stamps.stream().filter(s -> s.windowBytes() > 0).findFirst();
     Map<SampledKey, SampledKey> merged =
         new TreeMap<>(
             comparingInt((SampledKey k) -> k.partition)
                 .thenComparing(k -> k.bytes, Arrays::compare));
     keys.forEach(
         (place, key) -> {
-          boolean hasWindow = !place.stamped() && windowed.isPresent();
-          SampledKey placing = hasWindow ? key.as(windowed.get().placingPart(key.bytes)) : key;
+          SampledKey placing =
+              place.stamped() || windowed.isEmpty()
+                  ? key
+                  : key.as(windowed.get().placingPart(key.bytes));
           merged.merge(placing, placing, SampledKey::plus);
         });
     return List.copyOf(merged.values());
