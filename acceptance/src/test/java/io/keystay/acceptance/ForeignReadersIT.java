@@ -1,9 +1,11 @@
 package io.keystay.acceptance;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
 import io.keystay.kafka.growth.GrowthListener;
 import io.keystay.kafka.growth.TopicAdoption;
 import io.keystay.kafka.growth.TopicGrowth;
@@ -27,6 +29,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -153,6 +156,35 @@ class ForeignReadersIT {
     assumeKafkaJs();
 
     assertWholeAndInOrder(readers.get("kafkajs"));
+  }
+
+  @Test
+  void moveValues_kafkaJsReadsTheTopic_findsEveryValueAtItsHome() {
+    assumeKafkaJs();
+    String topic =
+        broker.createTopic(broker.uniqueName("table"), FROM, Map.of("cleanup.policy", "compact"));
+    try (var producer = broker.producer(Map.of())) {
+      for (String key : KEYS) {
+        byte[] bytes = key.getBytes(UTF_8);
+        var unused = producer.send(new ProducerRecord<>(topic, bytes, bytes));
+      }
+    }
+    TopicGrowth.of(topic, Base.of(FROM), TO)
+        .movingValues()
+        .plan(broker.clientConfig())
+        .execute(GrowthListener.NONE);
+    var homes = Placement.of(Base.of(FROM), TO);
+    List<Delivery> values =
+        KEYS.stream().map(k -> new Delivery(homes.partitionOf(k.getBytes(UTF_8)), k)).toList();
+    long moved = values.stream().filter(value -> value.partition() >= FROM).count();
+
+    try (JavaProcess reader = startKafkaJs(topic, "earliest", 0)) {
+      // Each moved key has its original, that one's tombstone, and its copy.
+      Await.until("every record", () -> deliveries(reader).size() == KEYS.size() + 2 * moved);
+
+      assertThat(moved).isPositive();
+      assertThat(deliveries(reader)).containsAll(values);
+    }
   }
 
   private static void assumeKafkaJs() {
