@@ -59,7 +59,10 @@ final class BackgroundWatch implements Watch {
   private final Interval rounds = new Interval(ROUND);
   private final Interval refreshes = new Interval(Duration.ofSeconds(30));
   private final Interval complaints = new Interval(Duration.ofMinutes(1));
-  private final Set<TopicPartition> lastPartitionsDealt = new HashSet<>();
+
+  /** The last partition of each growth that the group is known to have been given. */
+  private final Set<TopicPartition> takenUp = new HashSet<>();
+
   private Map<String, Topic> topicsSeen = Map.of();
   private boolean stale;
 
@@ -178,14 +181,14 @@ final class BackgroundWatch implements Watch {
       judge.judge(holds, topics, commits, report.starts(), round);
       announcer.announce(report, topics, commits);
     }
-    boolean dealing = followed.lacksPartitions() || isDealing(topics);
+    boolean expanding = followed.lacksPartitions() || awaitsAssignment(topics);
 
     Duration sleep = rounds.remaining();
     Duration tenth = Duration.ofNanos(Math.max(QUICKEST.toNanos(), sinceNews() / 10));
     if (judge.awaitsCommits(topics)) {
       return min(sleep, min(tenth, SLOWEST_WHILE_HOLDING));
     }
-    return dealing ? min(sleep, tenth) : sleep;
+    return expanding ? min(sleep, tenth) : sleep;
   }
 
   /** Holds whose cut is known can be judged while the control topic is out of reach. */
@@ -209,7 +212,7 @@ final class BackgroundWatch implements Watch {
    * Returns whether a classic group has yet to be given the partitions of a growth, and notes when
    * the rebalance for that has begun.
    */
-  private boolean isDealing(Map<String, Topic> topics) {
+  private boolean awaitsAssignment(Map<String, Topic> topics) {
     Set<TopicPartition> awaited = new HashSet<>();
     topics.forEach(
         (name, topic) ->
@@ -217,7 +220,7 @@ final class BackgroundWatch implements Watch {
                 .history()
                 .latest()
                 .ifPresent(g -> awaited.add(new TopicPartition(name, g.to() - 1))));
-    awaited.removeAll(lastPartitionsDealt);
+    awaited.removeAll(takenUp);
     int generation = report.generation();
     if (awaited.isEmpty() || generation == Report.NO_GENERATION || !config.isClassic()) {
       return false;
@@ -233,7 +236,7 @@ final class BackgroundWatch implements Watch {
     description.members().stream()
         .flatMap(member -> member.assignment().topicPartitions().stream())
         .filter(awaited::remove)
-        .forEach(lastPartitionsDealt::add);
+        .forEach(takenUp::add);
     return !awaited.isEmpty();
   }
 

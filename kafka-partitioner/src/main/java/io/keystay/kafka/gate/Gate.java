@@ -9,7 +9,6 @@ import io.keystay.kafka.internal.control.GrowthRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -59,17 +58,15 @@ final class Gate implements AutoCloseable {
 
   private final Map<TopicPartition, Hold> holds = new ConcurrentHashMap<>();
   private final Set<TopicPartition> pausedByCaller = new HashSet<>();
+
+  /** Spaces out the work that need not be done at every poll. */
   private final Interval chores = new Interval(SLICE);
+
   private final Interval admissionRetry = new Interval(Duration.ofSeconds(1));
   private final Interval metadataQuestions = new Interval(Duration.ofSeconds(1));
   private final Interval replayWarnings = new Interval(Duration.ofMinutes(1));
   private Map<String, Topic> topics = Map.of();
-
-  /**
-   * New partitions cause a rebalance, after which a reset policy would skip what came meanwhile.
-   */
   private Map<TopicPartition, Long> startsBeforeRebalance = Map.of();
-
   private boolean growing;
   private boolean admissionFailed;
 
@@ -246,67 +243,27 @@ final class Gate implements AutoCloseable {
 
   private void admit(Map<String, Topic> existing) {
     Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(Set.copyOf(arrivals));
-    Map<GrowthRecord, Boolean> predated = new HashMap<>();
+    var policy = new StartPolicy(consumer, startsBeforeRebalance);
     List<TopicPartition> admitted = new ArrayList<>();
     for (TopicPartition partition : arrivals) {
       Topic topic = existing.get(partition.topic());
       if (topic == null) {
         continue;
       }
-      boolean exists = partition.partition() < topic.partitions();
-      Optional<GrowthRecord> origin = origin(partition);
       OffsetAndMetadata commit = commits.get(partition);
-      boolean youngerThanGroup =
-          commit == null
-              && !progress.wasSought(partition)
-              && (partition.partition() >= topic.firstCount()
-                  || origin.filter(g -> predated.computeIfAbsent(g, this::predates)).isPresent());
-      if (youngerThanGroup) {
-        consumer.seekToBeginning(List.of(partition));
-      } else if (commit == null
-          && !progress.wasSought(partition)
-          && startsBeforeRebalance.containsKey(partition)) {
-        consumer.seek(partition, startsBeforeRebalance.get(partition));
-      }
-      if (exists) {
-        if (youngerThanGroup && origin.isEmpty()) {
-          warnOfNoGrowth(partition);
-        }
-        progress.add(partition, commit, youngerThanGroup);
-        for (GrowthRecord growth : topic.history().growths()) {
-          if (growth.precedesCut(partition.partition(), commit == null ? 0 : commit.offset())) {
-            progress.commitOnPassing(growth);
-          }
-        }
+      boolean isNew =
+          commit == null && !progress.wasSought(partition) && policy.start(partition, topic);
+      if (partition.partition() < topic.partitions()) {
+        progress.add(partition, commit, isNew);
+        topic.history().growths().stream()
+            .filter(g -> g.precedesCut(partition.partition(), progress.lastCommit(partition)))
+            .forEach(progress::commitOnPassing);
         admitted.add(partition);
       }
     }
     hold(select(admitted, partition -> origin(partition).isPresent()));
     open(select(admitted, partition -> !holds.containsKey(partition)));
     admitted.forEach(arrivals::remove);
-  }
-
-  private static void warnOfNoGrowth(TopicPartition partition) {
-    LOG.warn(
-        "{} was added by hand, and not by a growth. It is read from its beginning, but the keys"
-            + " that producers move there may arrive out of order. Coordinated producers move none"
-            + " until Keystay grows the topic to the count that it has now.",
-        partition);
-  }
-
-  /**
-   * Returns whether the group is older than a growth, and so must miss nothing; a younger one
-   * starts where its own reset policy says. The growth lists only the groups that it could see, so
-   * a commit before the cut counts too.
-   */
-  private boolean predates(GrowthRecord growth) {
-    if (!growth.hasCut() || growth.groups().contains(consumer.groupMetadata().groupId())) {
-      return true;
-    }
-    Set<TopicPartition> old = Set.copyOf(Topics.partitions(growth.topic(), growth.from()));
-    return consumer.committed(old).entrySet().stream()
-        .filter(commit -> commit.getValue() != null)
-        .anyMatch(c -> growth.precedesCut(c.getKey().partition(), c.getValue().offset()));
   }
 
   /** A growth may also take over partitions that were added by hand, which are open by then. */

@@ -92,6 +92,10 @@ final class GateDecorator implements InvocationHandler {
 
   /** Every form of {@code subscribe} has a twin that also takes a listener. */
   private void subscribe(Method method, Object[] arguments) throws Throwable {
+    if (arguments[0] instanceof Collection<?> topics && topics.isEmpty()) {
+      gate.unsubscribe(); // As Kafka does.
+      return;
+    }
     var callers =
         arguments.length == 1 ? null : (ConsumerRebalanceListener) requireNonNull(arguments[1]);
     Method twin =

@@ -37,7 +37,7 @@ final class Progress {
   private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(1);
 
   private static final class Partition {
-    /** Whether the group had not read it when it was added, whether by a growth or by hand. */
+    /** Whether it is younger than the group, which has yet to commit there. */
     boolean isNew;
 
     long start = UNKNOWN;

@@ -119,6 +119,7 @@ class GatedGroupIT {
   void poll_moreAddedByHandDuringAGrowthThatIsThenFinished_findsNothingMisplaced() {
     subscribe(1);
     topic.write(2);
+    assertAllArriveInOrder();
     GrowthPlan plan = topic.plan(topic.growth(3));
     LiveTopic.killBefore(LiveTopic.cutStep(plan), plan);
     topic.write(3);

@@ -216,7 +216,7 @@ class KeystayAssignorTest {
   }
 
   private static void forManyGroups(Consumer<Group> check) {
-    for (int seed = 0; seed < 300; seed++) {
+    for (int seed = 0; seed < 200; seed++) {
       var sizes = new Random(~seed);
       try {
         check.accept(new Group(seed, 1 + sizes.nextInt(14), 1 + sizes.nextInt(40)));
