@@ -1,13 +1,10 @@
 package io.keystay.kafka.streams;
 
-import io.keystay.kafka.streams.internal.compat.CommitHook;
 import io.keystay.kafka.streams.internal.compat.StreamsVersion;
 import io.keystay.kafka.streams.internal.twophase.Aggregation;
-import io.keystay.kafka.streams.internal.twophase.Combiner;
-import io.keystay.kafka.streams.internal.twophase.SpillingPartitioner;
+import io.keystay.kafka.streams.internal.twophase.FirstPhase;
 import io.keystay.ring.BoundedLoad;
 import java.time.Duration;
-import java.util.Set;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.utils.Bytes;
@@ -20,11 +17,7 @@ import org.apache.kafka.streams.kstream.KTable;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Merger;
 import org.apache.kafka.streams.kstream.Named;
-import org.apache.kafka.streams.kstream.Repartitioned;
-import org.apache.kafka.streams.processor.api.Processor;
-import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 import org.apache.kafka.streams.state.KeyValueStore;
-import org.apache.kafka.streams.state.StoreBuilder;
 import org.apache.kafka.streams.state.VersionedBytesStoreSupplier;
 
 /**
@@ -35,10 +28,10 @@ import org.apache.kafka.streams.state.VersionedBytesStoreSupplier;
  *     TwoPhase.groupByKey(clicks, "views", Serdes.String(), Serdes.String()).count();
  * }</pre>
  *
- * <p>The first phase reads a repartition topic of its own, which is written with bounded load: a
- * key stays at home unless that partition is overloaded. It adds records into short-lived
- * aggregates, the parts. The second phase merges each part into an ordinary table, at its key's
- * ordinary partition.
+ * <p>The first phase adds records into short-lived aggregates, the parts. While that is cheap, it
+ * does so in the task that reads them. Otherwise it first sends them through a repartition topic of
+ * its own, with bounded load: a key stays at home unless that partition is overloaded. The second
+ * phase merges each part into an ordinary table, at its key's ordinary partition.
  *
  * <p>The table ends as {@link KStream#groupByKey} would leave it, under the application's own
  * processing guarantee, provided that the aggregate does not depend on the order of records. There
@@ -148,32 +141,10 @@ public final class TwoPhase<K, V> {
               + " cannot be exact in a versioned store, which would drop the parts of a task that lags. Use a plain key-value store, or groupByKey.");
     }
     var aggregation = new Aggregation<K, V, A>(name, initializer, aggregator, merger, aggregates);
-    return input
-        .filter((key, value) -> key != null && value != null, Named.as(name + "-complete"))
-        .repartition(
-            Repartitioned.with(keys, values)
-                .withName(aggregation.spreadName())
-                .withStreamPartitioner(new SpillingPartitioner<>(keys.serializer(), loadFactor)))
-        .process(firstPhase(aggregation), Named.as(name + "-pre-aggregate"))
-        .repartition(Repartitioned.with(keys, aggregates).withName(aggregation.mergeName()))
+    return new FirstPhase<>(aggregation, keys, values, maxDelay)
+        .parts(input, loadFactor)
         .groupByKey(Grouped.with(keys, aggregates))
         .aggregate(() -> null, aggregation::merge, Named.as(name + "-merge-parts"), store);
-  }
-
-  private <A> ProcessorSupplier<K, V, K, A> firstPhase(Aggregation<K, V, A> aggregation) {
-    String hook = name + "-keystay-parts";
-    StoreBuilder<?> hookBuilder = CommitHook.builder(hook);
-    return new ProcessorSupplier<>() {
-      @Override
-      public Processor<K, V, K, A> get() {
-        return new Combiner<>(aggregation, keys.serializer(), hook, maxDelay);
-      }
-
-      @Override
-      public Set<StoreBuilder<?>> stores() {
-        return Set.of(hookBuilder);
-      }
-    };
   }
 
   /** Only a subclass can see which store a {@link Materialized} asks for. */

@@ -28,6 +28,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
@@ -35,6 +36,7 @@ import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.KTable;
+import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -43,6 +45,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TwoPhaseIT {
   private static final int PARTITIONS = 4;
@@ -57,6 +60,7 @@ class TwoPhaseIT {
   private String input;
   private String output;
   private volatile int fatalCall;
+  private volatile boolean expensive;
 
   private record Row(long count, long timestamp) {}
 
@@ -76,12 +80,9 @@ class TwoPhaseIT {
   @ParameterizedTest
   @Execution(CONCURRENT)
   @CsvSource({AT_LEAST_ONCE + ", true", EXACTLY_ONCE_V2 + ", false"})
-  void count_acrossRestart_matchesGroupByKeyWithNoPartitionOverTheCap(
-      String guarantee, boolean stock) {
+  void count_acrossRestart_matchesGroupByKey(String guarantee, boolean stock) {
     String expected = broker.createTopic("expected-of-" + app.id(), 1);
-    app.stock(stock)
-        .set(PROCESSING_GUARANTEE_CONFIG, guarantee)
-        .set(StreamsConfig.REPARTITION_PURGE_INTERVAL_MS_CONFIG, NEVER.toMillis());
+    app.stock(stock).set(PROCESSING_GUARANTEE_CONFIG, guarantee);
     aggregate(
         clicks -> {
           write(clicks.groupByKey().count(), expected);
@@ -98,9 +99,58 @@ class TwoPhaseIT {
 
     assertThat(counts()).isEqualTo(truth());
     assertThat(lastRows(output)).isEqualTo(lastRows(expected));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aggregate_expensiveFunction_spreadsWithNoPartitionOverTheCap() {
+    expensive = true;
+    app.set(StreamsConfig.REPARTITION_PURGE_INTERVAL_MS_CONFIG, NEVER.toMillis());
+    aggregate(this::countOnCommit);
+    send(KeyStreams.zipf(1.5, 500, 8_000, 1));
+
+    app.run();
+
+    assertThat(counts()).isEqualTo(truth());
     assertThat(busiestOverMean(input)).isGreaterThan(1.5);
-    assertThat(busiestOverMean(app.id() + "-views-keystay-spread-repartition"))
-        .isLessThanOrEqualTo(1.25);
+    assertThat(busiestOverMean(spreadTopic())).isLessThanOrEqualTo(1.25);
+  }
+
+  /**
+   * A record cache sends its rows on only as the task commits, and a processor may reuse objects.
+   */
+  @Test
+  @Execution(CONCURRENT)
+  void aggregate_behindACacheAndAReusedValue_missesNothing() {
+    Map<String, String> latest = new ConcurrentHashMap<>();
+    app.set("statestore.cache.max.bytes", 10 << 20)
+        .topology(
+            builder -> {
+              byte[] reused = new byte[1];
+              KStream<String, byte[]> rows =
+                  builder
+                      .<String, String>table(input, Materialized.as("rows"))
+                      .toStream()
+                      .mapValues(
+                          value -> {
+                            reused[0] = Byte.parseByte(value);
+                            return reused;
+                          });
+              var copying =
+                  Serdes.serdeFrom((topic, bytes) -> bytes.clone(), new ByteArrayDeserializer());
+              TwoPhase.groupByKey(rows, "views", TEXT, copying)
+                  .maxDelay(NEVER)
+                  .aggregate(
+                      () -> null, (key, value, part) -> value, (key, a, b) -> b, Serdes.ByteArray())
+                  .toStream()
+                  .foreach((key, value) -> latest.put(key, "" + value[0]));
+            });
+    Map<String, String> rows = TestApplication.forEachKey(i -> "" + i % 100);
+    app.send(input, Duration.ZERO, rows);
+
+    app.run();
+
+    assertThat(latest).isEqualTo(rows);
   }
 
   /** The join finds a row only in the partition that the key's producers use. */
@@ -140,9 +190,11 @@ class TwoPhaseIT {
     assertThat(joined).isEqualTo(truth());
   }
 
-  @Test
+  @ParameterizedTest
   @Execution(CONCURRENT)
-  void aggregate_crashesUnderExactlyOnce_countsEachRecordOnce() {
+  @ValueSource(booleans = {false, true})
+  void aggregate_crashesUnderExactlyOnce_countsEachRecordOnce(boolean expensive) {
+    this.expensive = expensive;
     fatalCall = 4_000;
     app.set(PROCESSING_GUARANTEE_CONFIG, EXACTLY_ONCE_V2);
     aggregate(this::countOnCommit);
@@ -197,9 +249,11 @@ class TwoPhaseIT {
   }
 
   /** Nothing commits but the hand-over itself, and then the shutdown. */
-  @Test
+  @ParameterizedTest
   @Execution(CONCURRENT)
-  void aggregate_tasksMoveWhileTheyHoldParts_countsEachRecordOnce() {
+  @ValueSource(booleans = {false, true})
+  void aggregate_tasksMoveWhileTheyHoldParts_countsEachRecordOnce(boolean expensive) {
+    this.expensive = expensive;
     app.set(COMMIT_INTERVAL_MS_CONFIG, NEVER.toMillis());
     aggregate(this::countOnCommit);
 
@@ -262,7 +316,14 @@ class TwoPhaseIT {
             Serdes.Long());
   }
 
+  private String spreadTopic() {
+    return app.id() + "-views-keystay-spread-repartition";
+  }
+
   private void countCall() {
+    for (long start = System.nanoTime(); expensive && System.nanoTime() - start < 50_000; ) {
+      Thread.onSpinWait();
+    }
     if (calls.incrementAndGet() == fatalCall) {
       throw new IllegalStateException("A planned crash");
     }
@@ -323,7 +384,7 @@ class TwoPhaseIT {
 
   private double busiestOverMean(String topic) {
     List<ConsumerRecord<byte[], byte[]>> records = broker.readAll(topic);
-    assertThat(records).hasSizeGreaterThanOrEqualTo(sent.size());
+    assertThat(records).hasSizeGreaterThan(sent.size() * 9 / 10);
     var loads = records.stream().collect(groupingBy(ConsumerRecord::partition, counting()));
     return Collections.max(loads.values()) * (double) PARTITIONS / records.size();
   }

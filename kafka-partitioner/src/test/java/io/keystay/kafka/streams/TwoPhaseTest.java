@@ -31,6 +31,17 @@ class TwoPhaseTest {
             "(stores: [views-keystay-parts])");
   }
 
+  /** Release 0.1.0 gave this number to the next store, and this task id to the table. */
+  @Test
+  void count_laterStoresWithoutAName_keepTheirNumbers() {
+    views.count();
+    builder.stream("others").groupByKey().count();
+
+    assertThat(builder.build().describe().toString())
+        .contains("KSTREAM-AGGREGATE-STATE-STORE-0000000010")
+        .containsPattern("Sub-topology: 2\\s+Source: views-merge-repartition-source");
+  }
+
   @Test
   void aggregate_storeOfTheCallersChoice_backsTheTable() {
     assertThat(countIn(Stores.inMemoryKeyValueStore("mine")).queryableStoreName())

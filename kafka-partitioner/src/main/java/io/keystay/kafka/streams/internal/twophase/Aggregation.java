@@ -20,18 +20,21 @@ public record Aggregation<K, V, A>(
     Serde<A> serde) {
 
   /** Returns the name of the repartition that spreads the records. */
-  public String spreadName() {
+  String spreadName() {
     return name + "-keystay-spread";
   }
 
   /** Returns the name of the repartition that brings the parts to their keys' homes. */
-  public String mergeName() {
+  String mergeName() {
     return name + "-merge";
   }
 
-  /** Returns the topic that carries parts, under whose name a schema registry knows them. */
-  String mergeTopic(String spreadTopic) {
-    return spreadTopic.replace(spreadName() + "-repartition", mergeName() + "-repartition");
+  String spreadTopic(String application) {
+    return application + "-" + spreadName() + "-repartition";
+  }
+
+  String mergeTopic(String application) {
+    return application + "-" + mergeName() + "-repartition";
   }
 
   /** Adds a value to a part, or starts one. */

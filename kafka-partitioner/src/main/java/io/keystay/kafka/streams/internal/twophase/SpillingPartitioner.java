@@ -15,12 +15,12 @@ import org.apache.kafka.streams.processor.StreamPartitioner;
  * Writes the first repartition topic of a {@code TwoPhase} with bounded load. It is bound to that
  * one topic in code, so no setting can make another spill. All threads of an instance share it.
  */
-public final class SpillingPartitioner<K, V> implements StreamPartitioner<K, V> {
+final class SpillingPartitioner<K, V> implements StreamPartitioner<K, V> {
   private final Serializer<K> keys;
   private final double loadFactor;
   private final Map<Integer, BoundedLoad> byPartitionCount = new ConcurrentHashMap<>();
 
-  public SpillingPartitioner(Serializer<K> keys, double loadFactor) {
+  SpillingPartitioner(Serializer<K> keys, double loadFactor) {
     this.keys = keys;
     this.loadFactor = loadFactor;
   }
