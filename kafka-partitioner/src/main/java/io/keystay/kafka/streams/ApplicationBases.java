@@ -5,6 +5,9 @@ import static io.keystay.kafka.KeystayConfig.BASE_PARTITIONS_CONFIG;
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Bases;
 import io.keystay.kafka.internal.control.Manifest;
+import io.keystay.kafka.internal.control.Manifest.Obstacle;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -33,6 +36,7 @@ final class ApplicationBases {
   private final Map<String, SourceTopic> existing;
   private final Optional<Manifest> published;
   private final Map<String, Base> bySource = new TreeMap<>();
+  private final List<Obstacle> obstacles = new ArrayList<>();
 
   /** Derives the bases from the application's setting and from those sources that exist. */
   ApplicationBases(
@@ -53,6 +57,11 @@ final class ApplicationBases {
 
   Base of(String source) {
     return Objects.requireNonNull(bySource.get(source));
+  }
+
+  /** Returns what in the bases rules growth out. */
+  List<Obstacle> obstacles() {
+    return List.copyOf(obstacles);
   }
 
   /** Returns the application's setting, with Kafka's placement for every topic that it omits. */
@@ -111,7 +120,18 @@ final class ApplicationBases {
                   + " Kafka's default partitioner, set %2$s=%3$s")
               .formatted(topic, BASE_PARTITIONS_CONFIG, setting().with(topic, Base.DEFAULT)));
     }
-    return known.orElse(Base.DEFAULT);
+    Base base = known.orElse(Base.DEFAULT);
+    if (base.isDefault() && !graph.feedsState(topic)) {
+      return Base.NEW; // Nothing relies on it, and a growth will find that the keys follow no base.
+    }
+    if (base.isDefault()) {
+      obstacles.add(
+          new Obstacle(
+              "Input '%s' is on Kafka's default placement, under which nearly every key would move."
+                  .formatted(topic),
+              "Adopt it, move its producers to Keystay, and start the application once."));
+    }
+    return base;
   }
 
   private Optional<Base> named(String topic) {

@@ -88,7 +88,9 @@ final class Startup {
     }
     published = Manifest.of(control, settings.application());
     bases = new ApplicationBases(graph, stated, sources, published);
-    manifest = graph.manifest(settings.application(), settings.isolation(), bases::of, partlyUsed);
+    manifest =
+        graph.manifest(
+            settings.application(), settings.isolation(), bases::of, partlyUsed, bases.obstacles());
     List<GrowthRecord> unguardedGrowths =
         sources.values().stream()
             .filter(source -> !graph.needsGuard(source.name()))

@@ -124,7 +124,8 @@ final class TopologyGraph {
       String application,
       String isolation,
       Function<String, Base> bases,
-      Map<String, Integer> partlyUsed) {
+      Map<String, Integer> partlyUsed,
+      List<Obstacle> otherObstacles) {
     List<Manifest.Source> sources = new ArrayList<>();
     for (String topic : sources()) {
       sources.add(
@@ -151,8 +152,8 @@ final class TopologyGraph {
                 store.isCustom()));
       }
     }
-    return new Manifest(
-        application, isolation, sources, movable, obstacles, tiedInputs(), globalInputs);
+    List<Obstacle> all = Stream.concat(obstacles.stream(), otherObstacles.stream()).toList();
+    return new Manifest(application, isolation, sources, movable, all, tiedInputs(), globalInputs);
   }
 
   /** A repartition topic with no count of its own takes that of the topics before it. */

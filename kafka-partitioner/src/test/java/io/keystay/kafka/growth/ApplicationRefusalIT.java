@@ -61,6 +61,20 @@ class ApplicationRefusalIT extends ApplicationFixture {
   }
 
   @Test
+  void plan_inputOnKafkasDefault_isRefusedUntilAdopted() {
+    app.set("keystay.base.partitions", "*:default");
+    process("a");
+    assertRefused(to(6), "default placement", "Adopt it");
+
+    TopicAdoption.of(input).execute(broker.clientConfig());
+    app.withoutBases().run();
+    execute(to(6));
+    process("b");
+
+    assertThat(texts).isEqualTo(forEachKey(i -> "ab"));
+  }
+
+  @Test
   void plan_impossibleCount_isRefused() {
     publishManifest();
 

@@ -14,6 +14,9 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.gate.GatedConsumer;
 import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.ControlWriter;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.TopicHistory;
 import io.keystay.kafka.streams.TestApplication;
 import io.keystay.testkit.Member;
 import java.time.Duration;
@@ -62,6 +65,12 @@ class CoordinatedApplicationIT extends ApplicationFixture {
   @ParameterizedTest
   @ValueSource(ints = {6, 7})
   void execute_applicationStartedOnUnusedPartitions_putsThemToUse(int partitions) {
+    if (partitions == 7) {
+      // They are left from a cutover that never switched.
+      String id = TopicHistory.idOf(app.kafka().topics().describe(input).orElseThrow());
+      ControlWriter.put(
+          app.kafka(), GrowthRecord.hold(input, id, "4", 4, 6).byCutover("dead").toControlRecord());
+    }
     broker.addPartitions(input, 6);
     app.send(input, "a");
     KafkaStreams streams = app.set("application.server", broker.bootstrapServers()).start();

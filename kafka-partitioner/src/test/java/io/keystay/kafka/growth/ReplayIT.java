@@ -9,11 +9,17 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.streams.TestApplication;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.kstream.Materialized;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -86,6 +92,38 @@ class ReplayIT extends ApplicationFixture {
 
     app.until("the updates", () -> texts.entrySet().containsAll(updates.entrySet()));
     assertThat(deletes).hasValue(0);
+  }
+
+  /** The application stands as after a stop in the middle of its replay. */
+  @Test
+  void plan_applicationHasYetToReadTheCopiesOfMovedValues_skipsNone() {
+    String users = app.input("users", 4, COMPACTED);
+    app.send(users, "name");
+    grow(closed(users, 6).movingValues());
+    app.topology(
+        builder ->
+            builder
+                .<String, String>table(users, Materialized.as("rows"))
+                .toStream()
+                .foreach(this::upsert));
+    app.create();
+    app.stop();
+    app.kafka()
+        .groups()
+        .commit(app.id(), Map.of(new TopicPartition(users, 0), new OffsetAndMetadata(0)));
+    assertThat(plan(to(6)).steps()).isEmpty();
+
+    app.run();
+    Map<TopicPartition, OffsetAndMetadata> unread = new HashMap<>();
+    Topics.partitions(users, 6).subList(4, 6).forEach(p -> unread.put(p, new OffsetAndMetadata(0)));
+    app.kafka()
+        .topics()
+        .endOffsets(Topics.partitions(users, 4))
+        .forEach((p, end) -> unread.put(p, new OffsetAndMetadata(end)));
+    app.kafka().groups().commit(app.id(), unread);
+
+    assertThat(texts).isEqualTo(forEachKey(i -> "name"));
+    assertRefused(to(7).movingValues(), "has yet to consume");
   }
 
   private void upsert(String key, String value) {

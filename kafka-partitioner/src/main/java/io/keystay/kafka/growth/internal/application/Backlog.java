@@ -152,8 +152,11 @@ final class Backlog implements AutoCloseable {
    */
   boolean isMisplaced(Source source, ConsumerRecord<byte[], byte[]> record) {
     return !Homes.isAtHome(placements.computeIfAbsent(source, application::placement), record)
-        && movedValues.getOrDefault(source.topic(), List.of()).stream()
-            .noneMatch(ranges -> Homes.hasCopy(ranges, record));
+        && !wasMoved(record);
+  }
+
+  boolean hasOriginalsOfMovedValues(Source source) {
+    return LogReader.find(consumer, stretches(source), r -> isWork(r) && wasMoved(r)).isPresent();
   }
 
   /** Returns whether the application has processed a record of the partition since its reset. */
@@ -189,8 +192,21 @@ final class Backlog implements AutoCloseable {
         .toList();
   }
 
+  /**
+   * A copy from a growth that the application has been through is all that it will get of a row.
+   */
   private boolean isWork(ConsumerRecord<byte[], byte[]> record) {
-    return !MoveMarker.isOn(record) && !wasResent(record);
+    if (MoveMarker.isOn(record)) {
+      return record.value() != null
+          && record.partition() < application.from(record.topic())
+          && application.from(record.topic()) < application.to();
+    }
+    return !wasResent(record);
+  }
+
+  private boolean wasMoved(ConsumerRecord<byte[], byte[]> record) {
+    return movedValues.getOrDefault(record.topic(), List.of()).stream()
+        .anyMatch(ranges -> Homes.hasCopy(ranges, record));
   }
 
   private boolean wasResent(ConsumerRecord<byte[], byte[]> record) {

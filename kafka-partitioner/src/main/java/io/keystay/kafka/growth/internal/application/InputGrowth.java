@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * The part of an application's growth that concerns one input. Others may read that topic, so it
@@ -61,7 +62,8 @@ final class InputGrowth {
     this.count = application.count(topic);
     this.history = TopicHistory.of(control, application.topic(topic));
     this.active = application.active(topic);
-    this.hold = history.unfinished(count);
+    // A cutover that never switched has moved no key, so this growth takes its place.
+    this.hold = history.unfinished(count).filter(growth -> !growth.isCutover());
     this.endsOfValues =
         CopiedRanges.values(control, application.topic(topic)).stream()
             .filter(moved -> moved.ends().size() == application.to())
@@ -115,14 +117,23 @@ final class InputGrowth {
 
   /**
    * Returns whether another application's growth has moved the input's values, and this one's
-   * commits have yet to pass them. Until they do, it would take the copies for updates.
+   * commits have yet to pass them. Until they do, it would take the copies for updates. That does
+   * not hold for one that is replaying the input, and needs the copies in place of the originals.
    */
   boolean hasMovedValuesAhead(Connection kafka) {
-    List<Long> ends = endsOfValues.orElse(List.of());
-    return kafka.groups().committed(application.id()).entrySet().stream()
-        .filter(commit -> commit.getKey().topic().equals(topic))
-        .filter(commit -> commit.getKey().partition() < ends.size())
-        .anyMatch(commit -> commit.getValue().offset() < ends.get(commit.getKey().partition()));
+    if (endsOfValues.isEmpty()) {
+      return false;
+    }
+    List<Long> ends = endsOfValues.get();
+    int firstAdded = history.latest().map(GrowthRecord::from).orElse(count);
+    try (var backlog = Backlog.asPlanned(kafka, application)) {
+      return backlog.stretches(input).stream()
+              .filter(rest -> backlog.commit(rest.partition()).isPresent())
+              .anyMatch(rest -> rest.start() < ends.get(rest.partition().partition()))
+          && IntStream.range(firstAdded, count)
+              .noneMatch(added -> backlog.hasProcessed(input, added))
+          && !backlog.hasOriginalsOfMovedValues(input);
+    }
   }
 
   void addSteps(PlanDraft plan) {

@@ -14,6 +14,8 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Two partitions of one-minute windows give keys to a third. Times are in seconds. */
 class WindowCheckTest {
@@ -30,31 +32,19 @@ class WindowCheckTest {
     assertThatThrownBy(check::requireExact).hasMessageContainingAll("would expire", "00:24:00Z");
   }
 
-  @Test
-  void requireExact_partitionsOnEitherSideOfAWindowsEnd_passes() {
-    WindowCheck check = check(60, task(59), task(61));
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "the partitions are on either side of a boundary, 60, 59, 61",
+    "the lead is within the retention, 3600, 30, 1450",
+    "its own partition has expired the window too, 60, 600, 1450"
+  })
+  void requireExact_noOpenWindowWouldExpire_passes(
+      String why, long retention, long behind, long ahead) {
+    WindowCheck check = check(retention, task(behind), task(ahead));
     check.inspect(0, row(0, 0));
-    check.inspect(1, row(1, 60));
+    check.inspect(1, row(1, ahead / 60 * 60));
 
-    assertThatNoException().isThrownBy(check::requireExact);
-  }
-
-  @Test
-  void requireExact_leadWithinTheRetention_passes() {
-    WindowCheck check = check(3_600, task(30), task(1_450));
-    check.inspect(0, row(0, 0));
-    check.inspect(1, row(1, 1_440));
-
-    assertThatNoException().isThrownBy(check::requireExact);
-  }
-
-  @Test
-  void requireExact_windowThatItsOwnPartitionHasExpired_passes() {
-    WindowCheck check = check(60, task(600), task(1_450));
-    check.inspect(0, row(0, 0));
-    check.inspect(1, row(1, 1_440));
-
-    assertThatNoException().isThrownBy(check::requireExact);
+    assertThatNoException().as(why).isThrownBy(check::requireExact);
   }
 
   @Test
