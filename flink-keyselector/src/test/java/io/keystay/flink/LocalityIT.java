@@ -105,6 +105,22 @@ class LocalityIT {
     }
   }
 
+  @Tag("soak")
+  @Test
+  void rescale_atParallelism500_movesOneShare() throws Exception {
+    try (var wide =
+            FlinkCluster.start(
+                1,
+                "taskmanager.numberOfTaskSlots=501",
+                "taskmanager.memory.network.min=64m",
+                "taskmanager.memory.network.max=64m");
+        var job = new CheckedJob(wide, HEAP, "pipeline.max-parallelism=5000").withoutPayload()) {
+      job.mode(CheckedJob.Mode.SETTINGS_ALONE).start(500).rescale(501);
+      assertThat(job.flink().total("keyGroupsGained")).isEqualTo(5000 / 501);
+      job.finish().assertExact();
+    }
+  }
+
   private static long bytesToGrow(CheckedJob job) throws Exception {
     job.keys(16_000).start(4);
     long before = RemoteStorage.bytesRead();

@@ -8,7 +8,6 @@ import io.keystay.flink.internal.edge.TaskLayout;
 import io.keystay.flink.internal.restore.Restore;
 import io.keystay.flink.internal.restore.WrappedBackend;
 import io.keystay.flink.internal.rocksdb.RocksDbLoader;
-import io.keystay.flink.internal.snapshot.Envelope;
 import java.io.IOException;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.IllegalConfigurationException;
@@ -80,10 +79,12 @@ public final class KeystayStateBackend implements StateBackend {
   public <K> CheckpointableKeyedStateBackend<K> createKeyedStateBackend(
       KeyedStateBackendParameters<K> parameters) throws Exception {
     enter(parameters.getEnv());
-    if (changelog && parameters.getStateHandles().stream().anyMatch(Envelope::isEnvelope)) {
+    if (changelog
+        && !WrappedBackend.stockCanRead(
+            parameters.getStateHandles(), parameters.getKeyGroupRange())) {
       throw new IllegalStateException(
-          "The state changelog cannot build on a snapshot that Keystay wrote. Restore a canonical"
-              + " savepoint, or what io.keystay.flink.ExportSavepoint makes of this snapshot.");
+          "The state changelog cannot build on a snapshot that Keystay wrote. Restore what"
+              + " io.keystay.flink.ExportSavepoint makes of it.");
     }
     if (layout != null) {
       requireClustersBackendKept(parameters.getEnv());

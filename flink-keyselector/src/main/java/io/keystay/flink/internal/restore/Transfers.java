@@ -1,5 +1,6 @@
 package io.keystay.flink.internal.restore;
 
+import io.keystay.flink.internal.compat.StorageInternals;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -75,7 +76,7 @@ public final class Transfers implements AutoCloseable {
     try (in;
         var out = new RandomAccessFile(target.toFile(), "rw")) {
       for (ByteRange range : ranges) {
-        in.seek(range.start());
+        StorageInternals.jump(in, range.start());
         out.seek(range.start());
         for (long left = range.length(); left > 0; ) {
           int count = in.read(buffer, 0, (int) Math.min(buffer.length, left));

@@ -46,7 +46,7 @@ public record WrappedBackend(
   }
 
   /** Stock Flink fails on an envelope, and on a savepoint that reaches outside of its range. */
-  static boolean stockCanRead(Collection<KeyedStateHandle> handles, KeyGroupRange range) {
+  public static boolean stockCanRead(Collection<KeyedStateHandle> handles, KeyGroupRange range) {
     return handles.stream()
         .noneMatch(
             handle ->
