@@ -57,7 +57,8 @@ public final class RescaleComparison implements Comparison {
             sizes and incremental checkpoints. Every trial starts from the same snapshot. Bytes are \
             counted in the storage, and downtime runs from the request until every subtask has \
             processed a record. "Object store" waits 30 ms for each request and reads 50 MB/s on \
-            each stream. All TaskManagers share one machine. Median of %d trials ± half their range.
+            each stream. Each stock subtask opens 4 streams, and the one subtask of Keystay's that \
+            fetches anything opens 16. All TaskManagers share one machine. Median of %d trials ± half their range.
             """
                 .formatted(trials))
         .table(
