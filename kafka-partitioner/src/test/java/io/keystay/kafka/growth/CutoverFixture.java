@@ -97,7 +97,7 @@ abstract class CutoverFixture {
   }
 
   Worker relay() {
-    return relay(List.of(coordinated(Map.of()), coordinated(Map.of())));
+    return relay(List.of(coordinated(Map.of()), coordinated(Map.of("acks", "1"))));
   }
 
   /** Waits until whole rounds have been written since this call. */
@@ -121,6 +121,7 @@ abstract class CutoverFixture {
     config.put("value.deserializer", ByteArrayDeserializer.class);
     config.put("metadata.max.age.ms", 500);
     config.put("auto.commit.interval.ms", 300);
+    config.put("fetch.max.wait.ms", 50); // A longer fetch could outlast each moment without lag.
     config.putAll(more);
     return config;
   }

@@ -12,6 +12,10 @@ import io.keystay.kafka.gate.GatedConsumer;
 import io.keystay.kafka.growth.plan.GrowthStep.Kind;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Blocking;
+import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.ControlWriter;
+import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.TopicHistory;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Clusters;
 import io.keystay.testkit.Ledger.Entry;
@@ -201,6 +205,29 @@ class CutoverIT extends CutoverFixture {
 
     assertThat(frozen).isTrue();
     assertWholeAndInOrder(relay);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void grow_commandDiedJustAfterTheSwitch_recordsTheCutForOlderGates() {
+    String id = TopicHistory.idOf(kafka.topics().describe(topic.name).orElseThrow());
+    GrowthRecord hold = GrowthRecord.hold(topic.name, id, "4", FROM, TO).byCutover(topic.name);
+    GrowthRecord cut = hold.withCut(List.of(0L, 0L, 0L, 0L), List.of());
+    ControlWriter.put(kafka, hold.toControlRecord());
+    topic.broker.addPartitions(topic.name, TO);
+    try (var dying = topic.broker.producer(Map.of("transactional.id", topic.name))) {
+      dying.initTransactions();
+      dying.beginTransaction();
+      Blocking.await(dying.send(ControlWriter.message(cut.toSwitch(true))));
+      dying.commitTransaction();
+    }
+    Await.until("the switch", () -> activeCount() == TO);
+
+    topic.plan(growth()).execute(GrowthListener.NONE);
+
+    assertThat(ControlTopic.read(kafka).get("growth/" + topic.name + "/4"))
+        .contains(cut.toControlRecord());
+    assertThat(topic.plan(growth()).steps()).isEmpty();
   }
 
   @Test

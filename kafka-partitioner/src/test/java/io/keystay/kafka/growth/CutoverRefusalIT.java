@@ -12,9 +12,12 @@ import io.keystay.kafka.growth.plan.GrowthStep.Kind;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.Topics;
+import io.keystay.testkit.Await;
 import io.keystay.testkit.Member;
 import io.keystay.testkit.Worker;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -58,6 +61,60 @@ class CutoverRefusalIT extends CutoverFixture {
 
     assertThat(topic.plan(TopicGrowth.of(topic.name, TO)).findings())
         .anyMatch(finding -> finding.contains("not coordinated last wrote key old"));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void plan_uncoordinatedProducerWithOldEventTimes_isFoundByItsNewOffsets() {
+    var stock = closing(topic.broker.producer(Map.of()));
+    Runnable write =
+        () ->
+            Blocking.await(
+                stock.send(
+                    new ProducerRecord<>(
+                        topic.name, null, 1_000L, "backfill".getBytes(UTF_8), new byte[0])));
+    write.run();
+    closing(
+        Worker.start(
+            "backfill",
+            running -> {
+              while (running.getAsBoolean()) {
+                write.run();
+              }
+            }));
+
+    assertThat(refusal(() -> topic.plan(TopicGrowth.of(topic.name, TO))).reason())
+        .contains("key backfill");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void plan_producerThatAwaitsNoAcknowledgement_countsAsUncoordinated() {
+    topic.broker.send(topic.name, coordinated(Map.of("acks", "0")), List.of("blind"));
+    Await.until("the record", () -> !topic.broker.readAll(topic.name).isEmpty());
+
+    assertThat(refusal(() -> topic.plan(TopicGrowth.of(topic.name, TO))))
+        .hasMessageContainingAll("key blind", "acks=0");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void plan_groupWithNoCommitInAQuietPartition_isRefusedUntilItHasOne() {
+    topic.broker.send(topic.name, coordinated(Map.of()), KEYS);
+    var ends = kafka.topics().endOffsets(Topics.partitions(topic.name, FROM));
+    Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
+    ends.forEach((partition, end) -> commits.put(partition, new OffsetAndMetadata(end)));
+    var quiet = new TopicPartition(topic.name, 1);
+    var missing = Map.of(quiet, commits.remove(quiet));
+    kafka.groups().commit(topic.group, commits);
+    Member member = plainMember(Map.of("enable.auto.commit", false));
+
+    assertThat(refusal(() -> topic.plan(growth())).reason()).contains("no commit in " + quiet);
+
+    member.close();
+    kafka.groups().commit(topic.group, missing);
+    grow(growth());
+    assertThat(activeCount()).isEqualTo(TO);
   }
 
   @Test

@@ -104,6 +104,7 @@ record CutoverSite(
     config.put("metadata.max.age.ms", METADATA_AGE.toMillis() / (1 + number % 3));
     config.put("delivery.timeout.ms", (int) DELIVERY_TIMEOUT.toMillis());
     config.put("request.timeout.ms", 3_000);
+    config.put("max.block.ms", 30_000);
     if (!coordinated) {
       config.remove("interceptor.classes");
       config.put("keystay.base.partitions", BASE);

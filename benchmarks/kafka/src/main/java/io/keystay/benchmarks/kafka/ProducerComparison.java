@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /** The records a second that one producer gets acknowledged by a real broker. */
@@ -29,7 +32,7 @@ public final class ProducerComparison implements Comparison {
 
   @Override
   public void run(Setup setup, Report report) {
-    int records = setup.pick(1_000_000, 50_000);
+    int records = setup.pick(600_000, 50_000);
     int rounds = setup.pick(15, 2);
     report.paragraph(
         """
@@ -37,6 +40,7 @@ public final class ProducerComparison implements Comparison {
         broker in the same process. Each of %d rounds sends %s values of 100 bytes with both
         partitioners, which take turns to go first; the ratio is the median of the rounds' ratios.
         A coordinated producer writes to an adopted topic, and its stamp adds 17 bytes to a record.
+        The last row gives Kafka's own producer a constant header of that size, and nothing else.
         """
             .formatted(rounds, Report.decimals(records, 0)));
     report.table("records", "Kafka's default", "Keystay", "ratio");
@@ -53,6 +57,12 @@ public final class ProducerComparison implements Comparison {
           "coordinated, UUID keys, a fifth as many values of 1 kB",
           new Load(broker, uuids, records / 5, 1_000),
           Relay.COORDINATED,
+          rounds,
+          report);
+      compare(
+          "a header alone, UUID keys",
+          new Load(broker, uuids, records, 100),
+          Map.of("interceptor.classes", List.of(HeaderAlone.class)),
           rounds,
           report);
     }
@@ -74,6 +84,26 @@ public final class ProducerComparison implements Comparison {
       }
     }
     report.row(label, Measurement.of(stock), Measurement.of(keystay), Measurement.of(ratios));
+  }
+
+  /** Shows what Kafka itself spends on a header. */
+  public static final class HeaderAlone implements ProducerInterceptor<byte[], byte[]> {
+    private static final Header HEADER = new RecordHeader("keystay", new byte[8]);
+
+    /** Creates an interceptor, which Kafka then configures. */
+    public HeaderAlone() {}
+
+    @Override
+    public ProducerRecord<byte[], byte[]> onSend(ProducerRecord<byte[], byte[]> record) {
+      record.headers().add(HEADER);
+      return record;
+    }
+
+    @Override
+    public void configure(Map<String, ?> settings) {}
+
+    @Override
+    public void close() {}
   }
 
   private record Load(Broker broker, @Nullable KeyCycle keys, int records, int valueBytes) {

@@ -59,7 +59,9 @@ final class LiveGrowth {
                 "auto.commit.interval.ms",
                 300,
                 "metadata.max.age.ms",
-                500));
+                500,
+                "fetch.max.wait.ms",
+                50));
     try (Member member =
         Member.start(consumer, topic, record -> ledger.delivered(Entry.parse(record.value())))) {
       Member.awaitBalance(List.of(member), 12);

@@ -1,5 +1,6 @@
 package io.keystay.flink.internal.restore;
 
+import org.apache.kafka.streams.TopologyDescription.Source;
 import io.keystay.flink.internal.assignment.KeyGroups;
 import io.keystay.flink.internal.snapshot.Envelope;
 import java.io.IOException;

@@ -51,6 +51,20 @@ public record TopicHistory(Optional<TopicRecord> adoption, List<GrowthRecord> gr
         List.copyOf(byFrom.values()));
   }
 
+  /** Returns the topic's switches whose command died before it wrote their cuts for every gate. */
+  public static List<GrowthRecord> unpublishedSwitches(
+      ControlState control, TopicDescription topic) {
+    return of(control, topic).growths().stream()
+        .filter(growth -> growth.isCutover() && growth.hasCut())
+        .filter(
+            growth ->
+                !control
+                    .get(growth.toControlRecord().key())
+                    .map(GrowthRecord::of)
+                    .equals(Optional.of(growth)))
+        .toList();
+  }
+
   /** Returns a topic's id as records hold it. Brokers before 2.8 give every topic the same one. */
   public static String idOf(TopicDescription topic) {
     return topic.topicId().toString();

@@ -30,7 +30,7 @@ final class ClusterWatch {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterWatch.class);
   private static final Map<Map<String, Object>, ClusterWatch> WATCHES = new HashMap<>();
   private static final Duration LINGER = Duration.ofSeconds(10);
-  private static final Duration BACKOFF = Duration.ofMillis(100);
+  static final Duration BACKOFF = Duration.ofMillis(100);
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
   private final Map<String, Object> config;
@@ -157,7 +157,7 @@ final class ClusterWatch {
       throw e;
     } catch (RuntimeException e) {
       LOG.warn("Could not read {}, and will try again: {}", ControlTopic.NAME, e.toString());
-      topics.values().forEach(topic -> topic.fail(e));
+      topics.values().forEach(topic -> topic.failWithOthers(e));
       Blocking.sleep(e instanceof RetriableException ? BACKOFF : BACKOFF.multipliedBy(10));
     }
   }

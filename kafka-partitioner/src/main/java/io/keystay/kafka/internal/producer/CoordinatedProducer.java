@@ -14,6 +14,8 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
@@ -48,15 +50,19 @@ public final class CoordinatedProducer<R> implements AutoCloseable {
   final ClusterWatch watch;
 
   private final ConcurrentMap<String, TopicSends<R>> topics = new ConcurrentHashMap<>();
+  private final boolean unacknowledged;
+  private final boolean acknowledgedEarly;
   private final AtomicBoolean checkScheduled = new AtomicBoolean();
   private final AtomicBoolean closed = new AtomicBoolean();
 
   @SuppressWarnings("ThreadLocalUsage") // A thread may use several producers.
-  private final ThreadLocal<Send> sends = new ThreadLocal<>();
+  private ThreadLocal<Send> sends = new ThreadLocal<>();
 
   private CoordinatedProducer(Map<String, ?> config, Router<R> router) {
     this.settings = ProducerSettings.of(config);
     this.metadata = new MetadataAge(settings.metadataAge(), System.nanoTime());
+    this.unacknowledged = settings.isUnacknowledged();
+    this.acknowledgedEarly = settings.isAcknowledgedEarly();
     this.router = router;
     this.watch = ClusterWatch.acquire(config);
   }
@@ -85,7 +91,7 @@ public final class CoordinatedProducer<R> implements AutoCloseable {
     Send send = begin(record.topic());
     // The partitioner would hold it too, but by then its delivery.timeout.ms has begun to run.
     send.topic.holdQuietly(send);
-    boolean stamped = record.key() != null && record.partition() == null;
+    boolean stamped = record.key() != null && record.partition() == null && !unacknowledged;
     Header forwarded = record.headers().lastHeader(Stamp.HEADER);
     if (!stamped && forwarded == null) {
       return record;
@@ -137,6 +143,9 @@ public final class CoordinatedProducer<R> implements AutoCloseable {
   public void onAcknowledgement(RecordMetadata record, @Nullable Exception failure) {
     TopicSends<R> topic = topics.get(record.topic());
     if (topic != null && (failure == null || !willBeReportedAgain(record, failure))) {
+      if (acknowledgedEarly && record.hasOffset()) {
+        topic.unreplicated().add(record.partition(), record.offset());
+      }
       topic.leave();
     }
   }
@@ -155,7 +164,8 @@ public final class CoordinatedProducer<R> implements AutoCloseable {
   public void close() {
     if (closed.compareAndSet(false, true)) {
       UNCLAIMED.remove();
-      sends.remove();
+      // Each thread's value leads back to this field, and would keep its own key alive.
+      sends = new ThreadLocal<>();
       topics.values().forEach(TopicSends::close);
       topics.clear();
       watch.release();
@@ -204,7 +214,10 @@ public final class CoordinatedProducer<R> implements AutoCloseable {
   private boolean willBeReportedAgain(RecordMetadata record, Exception failure) {
     return settings.isTransactional()
         && record.partition() != RecordMetadata.UNKNOWN_PARTITION
-        && (failure.getClass() == KafkaException.class || failure instanceof IllegalStateException)
+        && (failure.getClass() == KafkaException.class
+            || failure instanceof IllegalStateException
+            || failure instanceof InvalidProducerEpochException
+            || failure instanceof ProducerFencedException)
         && !isNetworkThread();
   }
 

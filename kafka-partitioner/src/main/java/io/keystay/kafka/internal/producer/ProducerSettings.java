@@ -19,7 +19,8 @@ record ProducerSettings(
     Duration metadataAge,
     Duration deliveryTimeout,
     Duration maxBlock,
-    String transactionalId) {
+    String transactionalId,
+    String acks) {
   /** Kafka's own back-off stretches any shorter age, and an endless one overflows nanoseconds. */
   private static final Duration MIN_AGE = Duration.ofSeconds(1);
 
@@ -32,7 +33,21 @@ record ProducerSettings(
         Collections.max(List.of(age, MIN_AGE)),
         millis(settings, ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG),
         millis(settings, ProducerConfig.MAX_BLOCK_MS_CONFIG),
-        Objects.toString(settings.get(ProducerConfig.TRANSACTIONAL_ID_CONFIG), "").strip());
+        Objects.toString(settings.get(ProducerConfig.TRANSACTIONAL_ID_CONFIG), "").strip(),
+        Objects.toString(settings.get(ProducerConfig.ACKS_CONFIG), "all").strip());
+  }
+
+  /**
+   * Returns whether a record is acknowledged before every replica has it, and so before a cut
+   * would.
+   */
+  boolean isAcknowledgedEarly() {
+    return acks.equals("1");
+  }
+
+  /** Returns whether the producer never learns that a record has landed, and so cannot drain. */
+  boolean isUnacknowledged() {
+    return acks.equals("0");
   }
 
   boolean isTransactional() {

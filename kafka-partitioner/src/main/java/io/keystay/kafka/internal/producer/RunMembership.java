@@ -92,10 +92,15 @@ final class RunMembership {
             .min(Comparator.naturalOrder())
             .orElse(MIN_LEASE);
     Duration promised = isAlive() ? min(MAX_LEASE, Collections.max(List.of(age, MIN_LEASE))) : age;
+    // The delivery time-out begins anew after a wait for buffer space.
     // Connect and exactly-once Streams never give up on a record, yet a dead one must not block.
     Duration delivery =
         producers.stream()
-            .map(producer -> min(producer.deliveryTimeout(), Connection.STALE_METADATA))
+            .map(
+                producer ->
+                    min(
+                        producer.deliveryTimeout().plus(producer.maxBlock()),
+                        Connection.STALE_METADATA))
             .max(Comparator.naturalOrder())
             .orElse(Duration.ZERO);
     String client = producers.isEmpty() ? "" : producers.get(0).clientId();

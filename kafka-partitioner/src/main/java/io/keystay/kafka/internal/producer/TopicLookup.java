@@ -10,11 +10,12 @@ import io.keystay.kafka.internal.control.TopicHistory;
 import io.keystay.kafka.internal.producer.WatchedTopic.Look;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -42,41 +43,54 @@ final class TopicLookup {
   }
 
   /**
-   * Returns new views of the topics that were asked for and of those under a lease. A topic whose
-   * own record cannot be used is told so, and left out.
+   * Describes the topics that were asked for, and renews each settled view whose count still
+   * stands. That needs no control topic. Returns those that need their record read.
    */
-  Map<WatchedTopic, TopicView> read(
-      long asked, List<WatchedTopic> topics, Map<WatchedTopic, Look> looks) {
+  Set<WatchedTopic> confirmCounts(List<WatchedTopic> topics, Map<WatchedTopic, Look> looks) {
+    long asked = System.nanoTime();
+    Set<String> names = topics.stream().map(topic -> topic.name).collect(Collectors.toSet());
     descriptions
         .keySet()
-        .retainAll(
-            Stream.concat(topics.stream().map(topic -> topic.name), Stream.of(ControlTopic.NAME))
-                .collect(Collectors.toSet()));
-    List<WatchedTopic> due =
-        topics.stream().filter(topic -> looks.containsKey(topic) || topic.isWatched()).toList();
+        .removeIf(name -> !names.contains(name) && !name.equals(ControlTopic.NAME));
     describe(
-        due.stream()
-            .filter(topic -> looks.containsKey(topic) || !descriptions.containsKey(topic.name))
+        topics.stream()
+            .filter(
+                topic ->
+                    looks.containsKey(topic)
+                        || (topic.isWatched() && !descriptions.containsKey(topic.name)))
             .toList());
+    Set<WatchedTopic> unanswered = new HashSet<>();
+    looks.forEach(
+        (topic, look) -> {
+          TopicView before = topic.view();
+          if (look == Look.COUNT
+              && before != null
+              && before.isSettled()
+              && isSameTopic(topic)
+              && partitions(topic) == before.partitions()) {
+            topic.publish(before.confirmedAt(asked), topic.metadataAge());
+          } else {
+            unanswered.add(topic);
+          }
+        });
+    return unanswered;
+  }
+
+  /**
+   * Returns new views of the topics that need their record read, and of those under a lease. A
+   * topic whose own record cannot be used is told so, and left out.
+   */
+  Map<WatchedTopic, TopicView> read(
+      long asked, List<WatchedTopic> topics, Set<WatchedTopic> unanswered) {
+    List<WatchedTopic> due =
+        topics.stream().filter(topic -> unanswered.contains(topic) || topic.isWatched()).toList();
+    Optional<ControlState> state = due.isEmpty() ? Optional.empty() : readControl();
     Map<WatchedTopic, TopicView> views = new HashMap<>();
     for (WatchedTopic topic : due) {
-      TopicView before = topic.view();
-      if (before != null
-          && before.isSettled()
-          && looks.get(topic) == Look.COUNT
-          && partitions(topic) == before.partitions()
-          && isSameTopic(topic)) {
-        views.put(topic, before.confirmedAt(asked));
-      }
-    }
-    if (views.size() < due.size()) {
-      Optional<ControlState> state = readControl();
-      for (WatchedTopic topic : due) {
-        try {
-          views.computeIfAbsent(topic, same -> view(asked, topic, state));
-        } catch (KafkaException | IllegalArgumentException unusable) {
-          topic.fail(unusable);
-        }
+      try {
+        views.put(topic, view(asked, topic, state));
+      } catch (KafkaException | IllegalArgumentException unusable) {
+        topic.fail(unusable);
       }
     }
     return views;

@@ -34,6 +34,7 @@ final class TopicSends<R> implements CoordinatedTopicMXBean, AutoCloseable {
   private final WatchedTopic watched;
   private final JmxBeans beans;
   private final AtomicLong inFlight = new AtomicLong();
+  private final UnreplicatedRecords unreplicated;
   private final LongAdder heldNanos = new LongAdder();
   private final long createdAt = System.nanoTime();
   private volatile @Nullable Permit<R> permit;
@@ -49,6 +50,7 @@ final class TopicSends<R> implements CoordinatedTopicMXBean, AutoCloseable {
   TopicSends(String name, CoordinatedProducer<R> producer) {
     this.name = name;
     this.producer = producer;
+    this.unreplicated = new UnreplicatedRecords(name);
     this.beans = new JmxBeans(producer.settings.clientId());
     this.watched = producer.watch.join(name, this);
   }
@@ -59,6 +61,10 @@ final class TopicSends<R> implements CoordinatedTopicMXBean, AutoCloseable {
 
   ProducerSettings settings() {
     return producer.settings;
+  }
+
+  UnreplicatedRecords unreplicated() {
+    return unreplicated;
   }
 
   /** Counts a record, unless the producer has forgotten this topic. */

@@ -73,11 +73,12 @@ final class WatchSession implements AutoCloseable {
     for (WatchedTopic topic : topics) {
       Optional.ofNullable(topic.wanted.getAndSet(null)).ifPresent(look -> looks.put(topic, look));
     }
+    Set<WatchedTopic> unanswered = lookup.confirmCounts(topics, looks);
     Map<WatchedTopic, TopicView> views;
     do {
       long asked = System.nanoTime();
       runs.values().forEach(run -> run.register(kafka));
-      views = lookup.read(asked, topics, looks);
+      views = lookup.read(asked, topics, unanswered);
     } while (joinRuns(views));
     Duration rest = RunRecord.LAPSE.multipliedBy(ROUNDS_PER_LEASE);
     for (var entry : views.entrySet()) {
@@ -96,6 +97,9 @@ final class WatchSession implements AutoCloseable {
     if (views.values().stream().noneMatch(TopicView::held) && runs.isEmpty()) {
       drains.clear();
     }
+    if (!views.keySet().containsAll(unanswered)) {
+      Blocking.sleep(ClusterWatch.BACKOFF); // Their senders ask again at once.
+    }
     return rest;
   }
 
@@ -107,11 +111,11 @@ final class WatchSession implements AutoCloseable {
   /** Follows the control topic until it has news, and meanwhile drains under any pause. */
   void awaitNews(Duration timeout, BooleanSupplier isWanted) {
     long start = System.nanoTime();
-    boolean news = false;
-    while (!news && System.nanoTime() - start < timeout.toNanos() && !isWanted.getAsBoolean()) {
+    boolean news;
+    do {
       boolean draining = runs.values().stream().filter(run -> !drain(run)).count() > 0;
       news = control.await(draining ? DRAIN_PERIOD : SLICE);
-    }
+    } while (!news && System.nanoTime() - start < timeout.toNanos() && !isWanted.getAsBoolean());
   }
 
   /** Asks the broker, since an interceptor is told nothing of transactions. */
@@ -149,7 +153,8 @@ final class WatchSession implements AutoCloseable {
         view == null ? Set.<Map.Entry<Long, PauseRecord>>of() : view.pauses().entrySet()) {
       if (run.isOf(pause.getValue()) && !run.hasDrained(pause.getKey())) {
         if ((first.isInGrace() && hasOpenTransaction(run))
-            || !drains.tryDrain(pause.getKey(), run.topics())) {
+            || !drains.tryDrain(pause.getKey(), run.topics())
+            || !isReplicated(run)) {
           return false;
         }
         run.drained(pause.getKey());
@@ -157,6 +162,12 @@ final class WatchSession implements AutoCloseable {
       }
     }
     return true;
+  }
+
+  private boolean isReplicated(RunMembership run) {
+    return run.topics().stream()
+        .flatMap(topic -> topic.senders.stream())
+        .allMatch(sender -> sender.unreplicated().haveCaughtUp(kafka.topics()::endOffsets));
   }
 
   private boolean hasOpenTransaction(RunMembership run) {

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
@@ -78,6 +79,17 @@ final class WatchedTopic {
     failure = cause;
     failedAt = System.nanoTime();
     notifyAll();
+  }
+
+  /**
+   * Notes why the watch as a whole failed. That refuses a first send, as the cause is likely a
+   * wrong setting. Later it is likely to pass, as when a name does not resolve for a moment.
+   */
+  synchronized void failWithOthers(RuntimeException cause) {
+    fail(
+        view == null || cause instanceof RetriableException
+            ? cause
+            : new NetworkException(cause.getMessage(), cause));
   }
 
   synchronized void throwIfFailedSince(long time) {

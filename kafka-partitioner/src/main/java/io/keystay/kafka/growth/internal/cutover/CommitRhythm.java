@@ -3,6 +3,7 @@ package io.keystay.kafka.growth.internal.cutover;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -17,6 +18,8 @@ final class CommitRhythm {
   /** How much later than twice its period a commit may come before the group counts as stalled. */
   private static final long OVERDUE = 5_000;
 
+  private static final long SLOW = 6_000;
+  private static final int ENOUGH_INTERVALS = 5;
   private static final int COMMITS_KEPT = 7;
 
   /** The partition had reached this end at this time. */
@@ -95,17 +98,39 @@ final class CommitRhythm {
 
   /** Returns nothing while the group has shown no rhythm, or has fallen out of it. */
   Optional<Forecast> forecast(long now) {
-    if (intervals.isEmpty()) {
+    if (!hasRhythm()) {
       return uncommitted.isEmpty() && now - busyAt >= IDLE
           ? Optional.of(Forecast.AT_ONCE)
           : Optional.empty();
     }
-    long period = Math.max(1, intervals.stream().sorted().toList().get((intervals.size() - 1) / 2));
+    long period =
+        Math.max(
+            1,
+            isSteady()
+                ? intervals.getLast()
+                : intervals.stream().sorted().toList().get(intervals.size() / 2));
     if (backlogAge(now) > lag + 2 * period + OVERDUE) {
       return Optional.empty();
     }
     return Optional.of(
         new Forecast(lastCommit.orElseThrow(), period, lag, Math.max(lag, Collections.max(waits))));
+  }
+
+  /** A rebalance adds a commit off the beat, and a slow committer's beat is costly to miss. */
+  private boolean hasRhythm() {
+    return !intervals.isEmpty()
+        && (Collections.max(intervals) < SLOW
+            || isSteady()
+            || intervals.size() >= ENOUGH_INTERVALS);
+  }
+
+  /** Returns whether a slow committer's last two intervals agree. */
+  private boolean isSteady() {
+    List<Long> recent = List.copyOf(intervals);
+    int last = recent.size() - 1;
+    return last > 0
+        && recent.get(last) >= SLOW
+        && Math.abs(recent.get(last) - recent.get(last - 1)) < recent.get(last) / 20;
   }
 
   private static void keep(Deque<Long> recent, long value) {

@@ -9,8 +9,10 @@ import io.keystay.kafka.growth.plan.GrowthStep;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
+import io.keystay.kafka.internal.client.ControlWriter;
 import io.keystay.kafka.internal.client.CutProbe;
 import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.RunRecord;
 import io.keystay.kafka.internal.text.Printable;
 import java.time.Duration;
 import java.util.List;
@@ -56,6 +58,23 @@ public final class Cutover {
     cutover.check(kafka);
     cutover.addSteps(kafka);
     return plan.finallyDo(cutover::close);
+  }
+
+  /** Adds the step that finishes a run which died just after it had switched the producers. */
+  public static void planPublication(List<GrowthRecord> switches, PlanDraft plan) {
+    if (!switches.isEmpty()) {
+      plan.finding(
+          "An earlier run switched the producers, and stopped before it had recorded the cut for every gate.");
+      plan.step(
+          GrowthStep.Kind.RECORD,
+          "Record the cut of that run.",
+          (kafka, reporter) -> {
+            try (var writer = new ControlWriter(kafka)) {
+              CutoverRun.publish(writer, switches);
+              switches.forEach(cut -> writer.delete(RunRecord.key(cut.run())));
+            }
+          });
+    }
   }
 
   private void check(Connection kafka) {

@@ -21,7 +21,7 @@ final class CutoverRefusals {
             + request.maxPause().toSeconds()
             + " s."
             + UNHARMED,
-        "Let it catch up and run the growth again. A group that cannot commit while the producers"
+        "Let it catch up, commit more often or allow a longer pause, and run the growth again. A group that cannot commit while the producers"
             + " are paused, as when it writes to the topic itself or waits for their long"
             + " transactions, needs GatedConsumer. Or accept the risk for it.",
         GrowthOption.MAX_PAUSE,

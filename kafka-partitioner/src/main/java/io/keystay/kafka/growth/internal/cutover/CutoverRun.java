@@ -149,9 +149,16 @@ final class CutoverRun implements AutoCloseable {
 
   /** Writes what the transaction decided as plain records, which every gate can read. */
   void publish(List<GrowthRecord> cuts) {
-    cuts.forEach(cut -> clients().writer().put(cut.toSwitch(false)));
-    clients().writer().delete(PauseRecord.key(id));
-    cuts.forEach(cut -> clients().writer().put(cut.toControlRecord()));
+    publish(clients().writer(), cuts);
+  }
+
+  static void publish(ControlWriter writer, List<GrowthRecord> cuts) {
+    cuts.forEach(cut -> writer.put(cut.toSwitch(false)));
+    cuts.stream()
+        .map(GrowthRecord::run)
+        .distinct()
+        .forEach(run -> writer.delete(PauseRecord.key(run)));
+    cuts.forEach(cut -> writer.put(cut.toControlRecord()));
   }
 
   /** Refuses if another run has taken over, whose registrations this one does not see. */

@@ -32,8 +32,8 @@ final class PauseScheduler implements AutoCloseable {
   private static final long CHECK_PERIOD = 1_000;
   private static final long LISTING_PERIOD = 3_000;
 
-  /** Commits are sampled for this long before the wait ends: two periods of a Connect sink. */
-  private static final long SAMPLING = 150_000;
+  /** Commits are sampled for this long before the wait ends: three periods of a Connect sink. */
+  private static final long SAMPLING = 190_000;
 
   /** How much longer than the shortest a pause may be. It grows while no moment is taken. */
   private static final long SLACK = 250;
@@ -133,10 +133,25 @@ final class PauseScheduler implements AutoCloseable {
           return length;
         }
       } else if (now - hopefulAt > patience()) {
-        throw CutoverRefusals.groupBehind(groups.describeSlowest(now), request);
+        throw CutoverRefusals.groupBehind(
+            groups.describeSlowest(now)
+                + groups
+                    .timing(now)
+                    .map(
+                        known ->
+                            " All groups together need "
+                                + (known.shortestLength(now) / 1_000 + 1)
+                                + " s.")
+                    .orElse(""),
+            request);
       }
       hopefulAt = learning || timing.isPresent() || silent.isPresent() ? now : hopefulAt;
     }
+  }
+
+  /** Refuses if an uncoordinated producer has just written to a new partition. */
+  void checkNewPartitions() {
+    writers.forEach(WriterCheck::checkNewPartitions);
   }
 
   /** Takes one look, and outlasts a broker's failure. Returns whether a rhythm became clearer. */

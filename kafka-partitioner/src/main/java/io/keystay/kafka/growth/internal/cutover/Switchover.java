@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
@@ -31,6 +32,8 @@ final class Switchover {
   /** Attempts that a broker's failure ended say nothing about producers or groups. */
   private static final int FAILURES = 5;
 
+  private static final Set<RefusalCode> OVERRUNS =
+      Set.of(RefusalCode.PRODUCER_NOT_DRAINED, RefusalCode.GROUP_BEHIND);
   private static final long FIRST_OVERRUN = 6_000;
   private static final long FIRST_GRACE = 1_000;
   private static final long GAP_READ_PERIOD = 250;
@@ -76,8 +79,7 @@ final class Switchover {
       } catch (KafkaException e) {
         Optional<List<GrowthRecord>> committed = run.resume();
         if (committed.isEmpty()) {
-          boolean overran =
-              e instanceof Refusal refusal && refusal.code() != RefusalCode.CHANGED_MEANWHILE;
+          boolean overran = e instanceof Refusal refusal && OVERRUNS.contains(refusal.code());
           if (overran ? ++attempt == ATTEMPTS : e instanceof Refusal || ++failures == FAILURES) {
             throw e;
           }
@@ -114,6 +116,7 @@ final class Switchover {
     Map<TopicPartition, Long> cut = kafka.topics().endOffsets(request.oldPartitions());
     reporter.onProgress(roster.producers(), roster.producers(), "producers");
     awaitGroups(cut, deadline);
+    scheduler.checkNewPartitions();
     List<GrowthRecord> cuts =
         request.growths().stream().map(growth -> withCut(growth, cut)).toList();
     run.switchTo(cuts);

@@ -2,6 +2,7 @@ package io.keystay.kafka.growth.internal.cutover;
 
 import io.keystay.kafka.growth.internal.plan.PlanDraft;
 import io.keystay.kafka.growth.internal.plan.Refusal;
+import io.keystay.kafka.growth.internal.topic.TopicSteps;
 import io.keystay.kafka.growth.plan.GrowthOption;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.client.Blocking;
@@ -15,6 +16,7 @@ import io.keystay.kafka.internal.text.Printable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -36,6 +38,7 @@ public final class WriterCheck implements AutoCloseable {
   /** A busy topic is sampled: the newest records of each partition, about so many in all. */
   private static final int RECORDS_PER_LOOK = 500_000;
 
+  private static final Duration WATCH = Duration.ofSeconds(5);
   private static final int OLDER_RECORDS = 10_000;
   private static final int RECORDS_PER_PRODUCER = 500;
   private static final int PRODUCERS = 1_000;
@@ -69,16 +72,26 @@ public final class WriterCheck implements AutoCloseable {
 
   /** Refuses a writer that was uncoordinated within the wait, and reports an earlier one. */
   void checkRecent(int count, Duration wait, PlanDraft plan) {
-    Instant since = Instant.now().minus(wait);
+    Instant now = Instant.now();
+    Instant since = now.minus(wait);
     var partitions = Topics.partitions(growth.topic(), count);
     Map<TopicPartition, Long> firsts = kafka.topics().offsetsSince(partitions, since);
     Map<TopicPartition, Long> ends = kafka.topics().endOffsets(partitions);
     List<Stretch> recent = tails(firsts, ends, RECORDS_PER_LOOK);
+    Map<Integer, Long> firstRecent = new HashMap<>();
     long[] stamped = {0};
     NavigableMap<Long, String> older = new TreeMap<>();
     java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> judge =
         record -> {
-          if (record.key() != null && record.timestamp() >= since.toEpochMilli()) {
+          long age = now.toEpochMilli() - record.timestamp();
+          if (age >= 0 && age <= wait.toMillis()) {
+            firstRecent.merge(record.partition(), record.offset(), Math::min);
+          }
+          // A timestamp may be an event's, so what follows a recent record is recent too.
+          if (record.key() != null
+              && (age <= wait.toMillis()
+                  || record.offset()
+                      >= firstRecent.getOrDefault(record.partition(), Long.MAX_VALUE))) {
             requireCoordinated(record);
             stamped[0]++;
           } else if (record.key() != null && Stamp.of(record).isEmpty()) {
@@ -108,6 +121,12 @@ public final class WriterCheck implements AutoCloseable {
                 growth.topic(),
                 wait.toSeconds()));
     if (!older.isEmpty()) {
+      // Its timestamps may all be old, and then only new offsets show that it is still writing.
+      Blocking.sleep(Collections.min(List.of(wait, WATCH)));
+      LogReader.forEach(
+          reader,
+          tails(ends, kafka.topics().endOffsets(partitions), OLDER_RECORDS),
+          this::requireCoordinated);
       plan.finding(
           "A producer that is not coordinated last wrote "
               + older.lastEntry().getValue()
@@ -117,8 +136,16 @@ public final class WriterCheck implements AutoCloseable {
 
   /** Refuses if an uncoordinated producer has written since the last call. The first only marks. */
   void checkArrivals() {
-    Map<TopicPartition, Long> ends =
-        kafka.topics().endOffsets(Topics.partitions(growth.topic(), growth.to()));
+    checkArrivals(Topics.partitions(growth.topic(), growth.to()));
+  }
+
+  /** As {@link #checkArrivals()} in the new partitions alone, which is quick enough for a pause. */
+  void checkNewPartitions() {
+    checkArrivals(TopicSteps.added(growth));
+  }
+
+  private void checkArrivals(List<TopicPartition> partitions) {
+    Map<TopicPartition, Long> ends = kafka.topics().endOffsets(partitions);
     if (!checkedUpTo.isEmpty()) {
       LogReader.forEach(reader, tails(checkedUpTo, ends, OLDER_RECORDS), this::requireCoordinated);
     }
@@ -171,7 +198,7 @@ public final class WriterCheck implements AutoCloseable {
           "A producer that is not coordinated wrote "
               + place(record)
               + ", so the order of moved keys could not be kept.",
-          "Give every producer KeystayPartitioner and KeystayInterceptor, let none name a record's"
+          "Give every producer KeystayPartitioner and KeystayInterceptor, let none have acks=0 or name a record's"
               + " partition, and run the growth again once that record is older than the wait. If all"
               + " producers are closed, wait 0 seconds. If some cannot be coordinated but place keys"
               + " as Keystay does, allow that.",

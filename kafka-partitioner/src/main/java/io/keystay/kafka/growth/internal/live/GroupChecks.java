@@ -40,21 +40,19 @@ final class GroupChecks {
   private GroupChecks() {}
 
   /**
-   * Gates and pauses both go by commits. So this watches each group that has records to read, and
-   * has either no commit or no member, until it commits.
+   * Gates and pauses both go by commits. So this watches each group that has records to read where
+   * it has no commit, or while it has no member, until it commits.
    */
   static void requireCommitting(
       Connection kafka, GrowthRecord growth, List<Reader> readers, Duration wait) {
     List<TopicPartition> old = Topics.partitions(growth.topic(), growth.from());
     long start = System.nanoTime();
+    var firsts = kafka.groups().committed(readers.stream().map(Reader::group).toList());
+    Map<TopicPartition, Long> ends = kafka.topics().endOffsets(old);
     try (var probe = new CutProbe(kafka, "read_committed")) {
       for (Reader reader : readers) {
+        var first = within(old, firsts.getOrDefault(reader.group(), Map.of()));
         boolean stopped = reader.gating() == Gating.STOPPED;
-        if (!stopped && !Collections.disjoint(reader.committed(), old)) {
-          continue;
-        }
-        var first = commits(kafka, reader, old);
-        Map<TopicPartition, Long> ends = kafka.topics().endOffsets(old);
         boolean abandoned =
             stopped
                 && probe
@@ -62,13 +60,24 @@ final class GroupChecks {
                     .isPresent();
         Duration watch =
             Collections.min(List.of(LONGEST_WATCH, stopped ? wait : wait.plus(SHORTEST_WATCH)));
-        boolean behind = probe.unread(first, ends).isPresent();
-        while (behind
-            && (stopped
-                ? commits(kafka, reader, old).equals(first)
-                : commits(kafka, reader, old).isEmpty())) {
+        while (true) {
+          var commits = within(old, kafka.groups().committed(reader.group()));
+          Map<TopicPartition, Long> doubtful = new HashMap<>(ends);
+          if (reader.gating() == Gating.GATED && !commits.isEmpty()) {
+            doubtful.clear(); // A gate knows where its consumer started in a quiet partition.
+          } else if (!stopped || !commits.equals(first)) {
+            doubtful.keySet().removeAll(commits.keySet());
+          }
+          Optional<TopicPartition> unread = probe.unread(commits, doubtful);
+          if (unread.isEmpty()) {
+            break;
+          }
           if (abandoned || System.nanoTime() - start > watch.toNanos()) {
-            throw stopped ? stopped(reader, growth) : neverCommits(reader, growth);
+            throw stopped && commits.equals(first)
+                ? stopped(reader, growth)
+                : commits.isEmpty()
+                    ? neverCommits(reader, growth)
+                    : lacksCommit(reader, unread.get());
           }
           Blocking.sleep(TICK);
         }
@@ -106,11 +115,20 @@ final class GroupChecks {
             start -> start.getValue() > 0 && start.getValue().equals(young.get(start.getKey())));
   }
 
-  private static Map<TopicPartition, OffsetAndMetadata> commits(
-      Connection kafka, Reader reader, List<TopicPartition> partitions) {
-    var commits = new HashMap<>(kafka.groups().committed(reader.group()));
+  private static Map<TopicPartition, OffsetAndMetadata> within(
+      List<TopicPartition> partitions, Map<TopicPartition, OffsetAndMetadata> all) {
+    var commits = new HashMap<>(all);
     commits.keySet().retainAll(Set.copyOf(partitions));
     return commits;
+  }
+
+  private static Refusal lacksCommit(Reader reader, TopicPartition partition) {
+    return new Refusal(
+        RefusalCode.GROUP_BEHIND,
+        "Group '%s' has no commit in %s, which holds records, so nothing can tell whether it has yet to read them."
+            .formatted(Printable.text(reader.group()), partition),
+        "If it started after those records, let it process one more there, or stop it and set that partition's offset. Or accept the risk for it.",
+        GrowthOption.ALLOW_UNGATED);
   }
 
   private static Refusal stopped(Reader reader, GrowthRecord growth) {

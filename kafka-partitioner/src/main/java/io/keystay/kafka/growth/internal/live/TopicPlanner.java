@@ -52,6 +52,11 @@ public final class TopicPlanner {
     all.stream()
         .filter(topic -> topic.stage() == Stage.DONE)
         .forEach(topic -> explainUnrecorded(topic, control, plan));
+    Cutover.planPublication(
+        request.topics().stream()
+            .flatMap(topic -> TopicHistory.unpublishedSwitches(control, describe(topic)).stream())
+            .toList(),
+        plan);
     Map<GrowingTopic, List<Reader>> readers = new LinkedHashMap<>();
     all.stream()
         .filter(topic -> topic.stage() != Stage.DONE)

@@ -2,6 +2,8 @@ package io.keystay.kafka.growth.internal.cutover;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.TreeSet;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -40,6 +42,18 @@ class PauseTimingTest {
     var timing = timing(100_000, watch(100_000, 5_000, 0, 40_000));
 
     assertThat(timing.shortestLength(100_000)).isBetween(39_000L, 41_000L);
+  }
+
+  @Test
+  void forecast_slowCommitterWithACommitOffTheBeat_waitsUntilItIsSteady() {
+    var rhythm = new CommitRhythm();
+    var commits = new TreeSet<>(List.of(0L, 20_000L, 60_000L, 120_000L, 180_000L));
+    for (long now = 0; now <= 180_000; now += SAMPLE) {
+      assertThat(rhythm.forecast(now)).isEmpty();
+      rhythm.sample(now, commits.floor(now), now);
+    }
+
+    assertThat(rhythm.forecast(180_000).orElseThrow().period()).isEqualTo(60_000);
   }
 
   @Test
