@@ -11,10 +11,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.gate.GatedConsumer;
+import io.keystay.kafka.growth.internal.topic.Readers;
 import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Topics;
 import io.keystay.testkit.Broker;
+import io.keystay.testkit.Member;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,6 +27,7 @@ import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.common.utils.Time;
@@ -72,6 +77,26 @@ class ApplicationRefusalIT extends ApplicationFixture {
     process("b");
 
     assertThat(texts).isEqualTo(forEachKey(i -> "ab"));
+  }
+
+  @Test
+  void plan_gatedReaderOfAnInputNeverCommits_isRefused() {
+    process("a");
+    Map<String, Object> config = broker.clientConfig();
+    config.put("group.id", "reader." + input);
+    config.put("enable.auto.commit", false);
+    var bytes = new ByteArrayDeserializer();
+    try (var member =
+        Member.start(new GatedConsumer<>(config, bytes, bytes), input, record -> {})) {
+      Member.awaitBalance(List.of(member), 4);
+      app.until(
+          "its gate to show",
+          () ->
+              Readers.of(app.kafka(), input).stream()
+                  .anyMatch(r -> r.gating() == Readers.Gating.GATED));
+
+      assertRefused(to(6), "has committed no offset");
+    }
   }
 
   @Test

@@ -17,16 +17,20 @@ import io.keystay.kafka.growth.plan.GrowthStep;
 import io.keystay.kafka.growth.plan.RefusalCode;
 import io.keystay.kafka.internal.audit.PlacementCheck;
 import io.keystay.kafka.internal.client.Connection;
+import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.internal.control.ControlState;
 import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.GrowthRecord;
 import io.keystay.kafka.internal.control.Manifest.Source;
 import io.keystay.kafka.internal.control.TopicHistory;
+import io.keystay.kafka.internal.text.Printable;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * The part of an application's growth that concerns one input. Others may read that topic, so it
@@ -97,6 +101,7 @@ final class InputGrowth {
         TopicChecks.requireUsersTopic(
             kafka, application.topic(topic), Optional.of(application.id()));
         new Dependents(kafka, topic, readers).requireReadyToFollow(request, movesValues);
+        readers.forEach(reader -> requireGateCanOpen(kafka, reader));
       }
       if (count < application.to()) {
         TopicChecks.requireClustersConsent(kafka, topic, application.to());
@@ -204,6 +209,20 @@ final class InputGrowth {
           ("At its base, '%s' cannot show whether a producer uses Keystay or Kafka's default. Each"
                   + " must be coordinated when it starts again, or have the base %s for it.")
               .formatted(topic, input.base()));
+    }
+  }
+
+  /** The producers are closed, so a group that commits at all has had the time to. */
+  private void requireGateCanOpen(Connection kafka, Reader reader) {
+    List<TopicPartition> partitions = Topics.partitions(topic, count);
+    if (reader.gating() == Gating.GATED
+        && Collections.disjoint(reader.committed(), partitions)
+        && !kafka.topics().startOffsets(partitions).equals(kafka.topics().endOffsets(partitions))) {
+      throw new Refusal(
+          RefusalCode.GROUP_BEHIND,
+          "Group '%s' reads '%s' and has committed no offset there."
+              .formatted(Printable.text(reader.group()), topic),
+          "Make it commit, or stop it. Its gate would otherwise hold the new partitions for ever.");
     }
   }
 
