@@ -1,6 +1,5 @@
 package io.keystay.flink.internal.restore;
 
-import org.apache.kafka.streams.TopologyDescription.Source;
 import io.keystay.flink.internal.assignment.KeyGroups;
 import io.keystay.flink.internal.snapshot.Envelope;
 import java.io.IOException;
