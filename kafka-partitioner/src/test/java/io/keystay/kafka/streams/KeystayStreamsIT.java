@@ -24,6 +24,8 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
@@ -308,6 +310,28 @@ class KeystayStreamsIT {
                 .join(builder.<String, String>table(right), (String order) -> order, (a, b) -> b)
                 .toStream()
                 .foreach((window, customer) -> joined.put(window.key(), customer)));
+    app.send(right, Duration.ZERO, forEachKey(i -> "customer" + i));
+    app.send(input, Duration.ZERO, forEachKey(i -> key(i / 2)));
+
+    app.run();
+
+    assertThat(joined).isEqualTo(forEachKey(i -> "customer" + i / 2));
+  }
+
+  @Test
+  @SuppressWarnings("removal") // A lambda can only be StreamPartitioner's deprecated method.
+  void create_foreignKeyJoinBehindAnOwnPartitioner_joinsEveryLeftRow() {
+    String right = app.input("right", 3);
+    Map<String, String> joined = new ConcurrentHashMap<>();
+    app.topology(
+        builder ->
+            builder.<String, String>stream(input)
+                .repartition(
+                    Repartitioned.streamPartitioner((t, k, v, n) -> Optional.of(Set.of(0))))
+                .toTable()
+                .join(builder.<String, String>table(right), (String order) -> order, (a, b) -> b)
+                .toStream()
+                .foreach(joined::put));
     app.send(right, Duration.ZERO, forEachKey(i -> "customer" + i));
     app.send(input, Duration.ZERO, forEachKey(i -> key(i / 2)));
 
