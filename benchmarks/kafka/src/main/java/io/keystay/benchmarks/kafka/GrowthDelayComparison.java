@@ -167,6 +167,7 @@ public final class GrowthDelayComparison implements Comparison {
       long first;
       try (Worker producers = relay.start(this::acknowledged)) {
         awaitPartitions(GrowingTopic.FROM, 50);
+        Await.until("a first commit", this::hasCommitted);
         first = round.get();
         grow(wait);
         awaitPartitions(GrowingTopic.TO, 100);
@@ -181,6 +182,14 @@ public final class GrowthDelayComparison implements Comparison {
           longestSince(roundAtPause),
           ledger.reorderedKeys().size(),
           ledger.missing().size());
+    }
+
+    private boolean hasCommitted() {
+      String group = sink == null ? topic : "connect-" + topic;
+      LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
+      return !Broker.join(
+              broker.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+          .isEmpty();
     }
 
     private double longestSince(long firstRound) {

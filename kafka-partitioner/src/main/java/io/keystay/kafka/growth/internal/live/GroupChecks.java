@@ -145,9 +145,10 @@ final class GroupChecks {
         RefusalCode.GROUP_BEHIND,
         "Group '%s' reads '%s' but commits no offsets, so nothing can tell when it has read a moved key's older records."
             .formatted(Printable.text(reader.group()), growth.topic()),
-        reader.gating() == Gating.GATED
-            ? "Make it commit. Its gate would otherwise hold the new partitions for ever."
-            : "Make it commit, or accept the risk for it.",
+        "If it has only just started, run the growth again after its first commit. "
+            + (reader.gating() == Gating.GATED
+                ? "Otherwise make it commit, or its gate would hold the new partitions for ever."
+                : "Otherwise make it commit, or accept the risk for it."),
         reader.gating() == Gating.GATED
             ? new GrowthOption[0]
             : new GrowthOption[] {GrowthOption.ALLOW_UNGATED});
