@@ -5,10 +5,13 @@ import static io.keystay.kafka.streams.TestApplication.key;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
+import io.keystay.kafka.growth.internal.move.StateMover;
+import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Topics;
 import io.keystay.kafka.streams.TestApplication;
 import java.util.HashMap;
@@ -16,7 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.junit.jupiter.api.Test;
@@ -91,6 +97,35 @@ class ReplayIT extends ApplicationFixture {
     List.of(app.create(), app.create()).forEach(KafkaStreams::start);
 
     app.until("the updates", () -> texts.entrySet().containsAll(updates.entrySet()));
+    assertThat(deletes).hasValue(0);
+  }
+
+  @Test
+  void plan_strayRowRemovedAsTheRefusalSays_keepsItsKey() {
+    String users = app.input("users", 4, COMPACTED);
+    app.send(users, ZERO, forEachKey(i -> "user" + i));
+    byte[] key = key(0).getBytes(UTF_8);
+    int stray = (Placement.of(Base.NEW, 4).partitionOf(key) + 1) % 4;
+    try (var producer = broker.producer(Map.of())) {
+      Blocking.await(
+          producer.send(new ProducerRecord<>(users, stray, System.currentTimeMillis(), key, key)));
+      assertThatThrownBy(
+              () -> StateMover.checkValues(app.kafka(), users, 4, Placement.of(Base.NEW, 6)))
+          .hasMessageContaining("keystay.moved=" + users + ":4");
+      List<Header> marker =
+          List.of(new RecordHeader("keystay.moved", (users + ":4").getBytes(UTF_8)));
+      Blocking.await(producer.send(new ProducerRecord<>(users, stray, key, null, marker)));
+    }
+    app.send(users, ZERO, Map.of(key(0), "user0"));
+
+    assertThat(StateMover.checkValues(app.kafka(), users, 4, Placement.of(Base.NEW, 6)))
+        .isPositive();
+    app.topology(
+        builder ->
+            builder.<String, String>stream(users)
+                .filter((k, value) -> value == null)
+                .foreach(this::upsert));
+    app.run();
     assertThat(deletes).hasValue(0);
   }
 

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.keystay.kafka.Base;
+import io.keystay.kafka.Placement;
+import io.keystay.kafka.growth.internal.move.StateMover;
 import io.keystay.kafka.streams.TestApplication;
 import java.util.HashSet;
 import java.util.Map;
@@ -99,6 +101,21 @@ class ResendIT extends ApplicationFixture {
 
     assertThat(rows(app.start(), "rows"))
         .isEqualTo(forEachKey(i -> i % 2 == 0 ? "stale" : "first"));
+  }
+
+  @Test
+  void execute_strayInACompactedInput_leavesNoRowOutsideItsHome() {
+    String names = app.input("names", 4, Map.of("cleanup.policy", "compact"));
+    app.topology(
+        builder -> builder.table(names, Materialized.as(Stores.inMemoryKeyValueStore("rows"))));
+    app.send(names, "first");
+    app.run();
+    app.stock(true).send(names, ofSeconds(1), forEachKey(i -> "stray"));
+    stopOnTheGuard("new");
+
+    execute(to(4).resendingMisplaced());
+
+    assertThat(StateMover.checkValues(app.kafka(), names, 4, Placement.of(Base.NEW, 4))).isZero();
   }
 
   private void stopOnTheGuard(String base) {

@@ -12,6 +12,9 @@ import org.apache.kafka.common.header.Header;
 public record MoveMarker(String topic, int partitions) implements Header {
   private static final String HEADER = "keystay.moved";
 
+  /** Beside the marker, on the copy of a producer's delete: that tombstone does delete its key. */
+  public static final String DELETE_HEADER = "keystay.moved.delete";
+
   @Override
   public String key() {
     return HEADER;
@@ -34,7 +37,9 @@ public record MoveMarker(String topic, int partitions) implements Header {
 
   /** Returns whether the record deletes only the original of a moved row, and not its key. */
   public static boolean deletesOriginal(ConsumerRecord<byte[], byte[]> record) {
-    return record.value() == null && isOn(record);
+    return record.value() == null
+        && isOn(record)
+        && record.headers().lastHeader(DELETE_HEADER) == null;
   }
 
   private static String text(ConsumerRecord<?, ?> record) {

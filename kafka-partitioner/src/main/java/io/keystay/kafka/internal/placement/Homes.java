@@ -4,6 +4,7 @@ import io.keystay.kafka.Base;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.internal.control.CopiedRanges;
 import io.keystay.kafka.internal.control.GrowthRecord;
+import io.keystay.kafka.internal.control.MoveMarker;
 import io.keystay.kafka.internal.control.Stamp;
 import io.keystay.kafka.internal.control.TopicHistory;
 import java.util.List;
@@ -73,6 +74,7 @@ public final class Homes {
         // Someone may have added the new partitions in several steps, with producers following
         // each.
         return isMisplaced(placement, record, key)
+            && !MoveMarker.isOn(record)
             && (partition < growth.from()
                 || isMisplaced(Placement.of(placement.base(), partition + 1), record, key));
       }

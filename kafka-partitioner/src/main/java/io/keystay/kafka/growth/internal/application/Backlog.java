@@ -197,7 +197,7 @@ final class Backlog implements AutoCloseable {
    */
   private boolean isWork(ConsumerRecord<byte[], byte[]> record) {
     if (MoveMarker.isOn(record)) {
-      return record.value() != null
+      return !MoveMarker.deletesOriginal(record)
           && record.partition() < application.from(record.topic())
           && application.from(record.topic()) < application.to();
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.keystay.kafka.Placement;
 import io.keystay.kafka.growth.internal.move.Transactions;
 import io.keystay.kafka.growth.internal.plan.Reporter;
+import io.keystay.kafka.growth.internal.topic.TopicChecks;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.ControlTopic;
 import io.keystay.kafka.internal.client.ControlWriter;
@@ -35,7 +36,7 @@ final class Resender {
   private final Source source;
   private final Backlog backlog;
   private final Placement placement;
-  private final boolean isChangelog;
+  private final boolean keepsOriginals;
   private final List<CopiedRanges> earlier;
   private long sent;
 
@@ -43,7 +44,9 @@ final class Resender {
     this.source = source;
     this.backlog = backlog;
     this.placement = application.placement(source);
-    this.isChangelog = application.manifest().restoresFrom(source.topic());
+    this.keepsOriginals =
+        application.manifest().restoresFrom(source.topic())
+            || TopicChecks.isCompacted(kafka, source.topic());
     this.earlier = CopiedRanges.resent(ControlTopic.read(kafka), application.topic(source.topic()));
   }
 
@@ -88,7 +91,7 @@ final class Resender {
         });
   }
 
-  /** Returns a record's copy, and a tombstone if a store would restore the original too. */
+  /** Returns a record's copy, and a tombstone if the original would otherwise live on as a row. */
   List<ProducerRecord<byte[], byte[]>> recordsFor(ConsumerRecord<byte[], byte[]> record) {
     String topic = record.topic();
     byte[] key = record.key();
@@ -97,7 +100,7 @@ final class Resender {
         new ProducerRecord<>(
             topic, placement.partitionOf(key), time, key, record.value(), record.headers());
     copy.headers().add(HEADER, address(record).getBytes(UTF_8));
-    if (!isChangelog) {
+    if (!keepsOriginals) {
       return List.of(copy);
     }
     List<Header> marker = List.of(new MoveMarker(topic, placement.partitions()));

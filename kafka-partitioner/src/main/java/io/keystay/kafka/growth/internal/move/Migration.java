@@ -8,6 +8,7 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
 
 /**
  * Which rows of a compacted topic move, and where.
@@ -45,6 +46,9 @@ public record Migration(
     List<Header> headers = new ArrayList<>(row.headers());
     if (hasProducers) {
       headers.add(marker);
+    }
+    if (hasProducers && row.value() == null) {
+      headers.add(new RecordHeader(MoveMarker.DELETE_HEADER, new byte[0]));
     }
     Long time = row.timestamp() < 0 ? null : row.timestamp();
     return List.of(

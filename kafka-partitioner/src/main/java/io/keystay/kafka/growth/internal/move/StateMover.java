@@ -58,8 +58,10 @@ public final class StateMover {
   public static long checkValues(Connection kafka, String topic, int from, Placement to) {
     Transactions.requireAllowed(kafka, topic);
     String remedy =
-        "Give the base that its producers use. If that is the base, write the key's present value"
-            + " to its home, and a tombstone for the key to this partition.";
+        ("Give the base that its producers use. If that is the base, write a tombstone for the key to"
+                + " this partition, with the header keystay.moved=%s:%d so that readers do not take it"
+                + " for a delete. Then write the key's present value, if it has one, to its home.")
+            .formatted(topic, from);
     return check(kafka, Migration.ofValues(topic, from, to), remedy, row -> {}, Reporter.NONE)
         .moving();
   }

@@ -143,10 +143,18 @@ public final class TopicChecks {
     }
   }
 
+  public static boolean isCompacted(Connection kafka, String topic) {
+    return kafka
+        .topics()
+        .settings(topic)
+        .get(TopicConfig.CLEANUP_POLICY_CONFIG)
+        .value()
+        .contains(TopicConfig.CLEANUP_POLICY_COMPACT);
+  }
+
   /** Returns whether the topic is compacted, which it may be only if its values are to move. */
   public static boolean checkCompaction(Connection kafka, String topic, boolean movesValues) {
-    String policy = kafka.topics().settings(topic).get(TopicConfig.CLEANUP_POLICY_CONFIG).value();
-    boolean compacted = policy.contains(TopicConfig.CLEANUP_POLICY_COMPACT);
+    boolean compacted = isCompacted(kafka, topic);
     if (compacted && !movesValues) {
       throw new Refusal(
           RefusalCode.COMPACTION,

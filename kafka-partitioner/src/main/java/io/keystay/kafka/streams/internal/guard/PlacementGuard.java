@@ -100,8 +100,9 @@ public final class PlacementGuard implements ConsumerInterceptor<byte[], byte[]>
             .anyMatch(g -> g.hasCut() && g.precedesCut(record.partition(), record.offset()));
     String advice =
         replay
-            ? "The record is from before the topic grew. Put repartition() in front of the state,"
-                + " which replays the topic in order, or start from offsets after the growth."
+            ? "The record is from before the topic grew. Start from offsets after the growth, or put"
+                + " repartition() in front of the state, which replays each key in order. Windows"
+                + " then need a grace period as long as the replayed time, as moved keys come last."
             : ("If the base is wrong, correct keystay.base.partitions. If the topic was written in"
                     + " another way, put repartition() in front of the state. If one producer has"
                     + " gone astray, mend it, stop the application, and grow %s to the same %s"

@@ -12,6 +12,7 @@ import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.client.LogReader;
 import io.keystay.kafka.internal.client.LogReader.Stretch;
 import io.keystay.kafka.internal.control.KeyLayout;
+import io.keystay.kafka.internal.control.MoveMarker;
 import io.keystay.testkit.Await;
 import io.keystay.testkit.Broker;
 import java.util.ArrayList;
@@ -165,6 +166,11 @@ class StateMoverIT {
           r -> new String(r.key(), UTF_8).equals(key) && !deletes.add(r.value() == null));
     }
     assertThat(deletes).containsExactly(false, true);
+    assertThat(Broker.shared().readAll(topic))
+        .filteredOn(record -> record.partition() == home.partition() && record.value() == null)
+        .as("a real delete, which an application must not skip")
+        .isNotEmpty()
+        .noneMatch(MoveMarker::deletesOriginal);
   }
 
   @Test
