@@ -25,8 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the compacted topic, one for the cluster, in which Keystay keeps what growth must remember.
- * Only its first partition is used, so all records have one order. For one thread, but for {@link
- * #wakeup}.
+ * Only its first partition is used, so all records have one order. For one thread.
  */
 public final class ControlTopic implements AutoCloseable {
   public static final String NAME = ControlRecord.TOPIC;
@@ -124,11 +123,6 @@ public final class ControlTopic implements AutoCloseable {
     long before = log.position(PARTITION, patience);
     poll(timeout);
     return log.position(PARTITION, patience) != before;
-  }
-
-  /** Makes the present or next call throw a {@code WakeupException}. Any thread may call it. */
-  public void wakeup() {
-    log.wakeup();
   }
 
   private void readToEnd() {
