@@ -23,7 +23,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
-import org.apache.flink.runtime.state.StreamStateHandle;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -159,8 +159,8 @@ class CheckpointFilesIT {
             .flatMap(subtask -> subtask.getManagedKeyedState().stream())
             .map(IncrementalRemoteKeyedStateHandle.class::cast)
             .flatMap(IncrementalRemoteKeyedStateHandle::streamSubHandles)
-            .map(StreamStateHandle::maybeGetPath)
-            .flatMap(path -> path.map(file -> Path.of(file.getPath())).stream());
+            .filter(FileStateHandle.class::isInstance)
+            .map(file -> Path.of(((FileStateHandle) file).getFilePath().getPath()));
     return Stream.concat(files, Stream.of(Metadata.fileOf(checkpoint))).collect(toSet());
   }
 }

@@ -7,10 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.keystay.flink.job.Backend;
 import io.keystay.flink.job.CheckedJob;
 import io.keystay.flink.job.CheckedJob.Mode;
+import io.keystay.flink.job.Metadata;
 import io.keystay.flink.job.SharedCluster;
 import io.keystay.testkit.flink.FlinkCluster;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -33,9 +36,8 @@ class UnalignedIT {
   @ParameterizedTest
   @CsvSource({"HEAP, 2, 3", "ROCKSDB_INCREMENTAL, 3, 2"})
   void rescale_ofTheReceivers_isExact(Backend backend, int from, int to) throws Exception {
-    try (var job = withGapsAndBacklog(backend, from)) {
-      job.rescale(to);
-      assertRestoredRecordsInFlight(job);
+    try (var job = withGaps(backend, from)) {
+      assertExactAfter(job, () -> job.flink().requestParallelism(to, to));
     }
   }
 
@@ -44,52 +46,51 @@ class UnalignedIT {
   @ParameterizedTest
   @ValueSource(ints = {3, 1})
   void rescale_ofTheSendersAlone_isExact(int senders) throws Exception {
-    try (var job = slowJob(HEAP).withRelay("relay", 2).start(3)) {
-      job.step(() -> job.flink().requestParallelism("relay", senders));
-      assertRestoredRecordsInFlight(job);
+    try (var job = newJob(HEAP).withRelay("relay", 2).start(3)) {
+      assertExactAfter(job, () -> job.flink().requestParallelism("relay", senders));
     }
   }
 
   @Test
   void crash_isExact() throws Exception {
-    try (var job = withGapsAndBacklog(HEAP, 3)) {
-      assertRestoredRecordsInFlight(job.crash());
+    try (var job = newJob(HEAP).withRestarts().start(4).rescale(3)) {
+      assertExactAfter(job, job::orderCrash);
     }
   }
 
   @ParameterizedTest
   @ValueSource(ints = {2, 3})
   void restore_checkpointOfStockFlink_isExact(int parallelism) throws Exception {
-    try (var job = slowJob(HEAP).keystay(false).start(2)) {
-      String checkpoint = job.flink().checkpoint();
-      assertThat(job.lastCheckpoint().getPersistedData()).isPositive();
-      job.hurry().keystay(true).resubmit(checkpoint, parallelism).finish().assertExact();
+    try (var job = newJob(HEAP).keystay(false).start(2)) {
+      String checkpoint = congestedCheckpoint(job);
+      job.keystay(true).resubmit(checkpoint, parallelism).finish().assertExact();
     }
   }
 
   @Test
   void plainKeyBy_keepsItsUnalignedCheckpoints() throws Exception {
-    try (var job = slowJob(HEAP).mode(Mode.SETTINGS_ALONE).start(2).rescale(3)) {
+    try (var job = newJob(HEAP).mode(Mode.SETTINGS_ALONE).start(2)) {
+      congestedCheckpoint(job);
+      job.flink().rescale(3);
       assertThat(job.flink().texts("stockReason")).singleElement().asString().contains("unaligned");
-      assertThat(job.lastCheckpoint().getPersistedData()).isPositive();
       job.finish().assertExact();
     }
   }
 
   @Test
   void restore_behindWhatIsNowAPlainKeyBy_isRefused() throws Exception {
-    try (var job = withGapsAndBacklog(HEAP, 3)) {
-      String checkpoint = job.flink().checkpoint();
-      job.hurry().mode(Mode.SETTINGS_ALONE).resubmitWithoutWaiting(checkpoint, 2);
+    try (var job = withGaps(HEAP, 3)) {
+      String checkpoint = congestedCheckpoint(job);
+      job.mode(Mode.SETTINGS_ALONE).resubmitWithoutWaiting(checkpoint, 2);
       assertThat(job.flink().awaitFailure()).contains("make the change with a savepoint");
     }
   }
 
   @Test
   void export_isRefusedAndWritesNothing() throws Exception {
-    try (var job = slowJob(HEAP).start(2)) {
+    try (var job = newJob(HEAP).start(2)) {
       Path folder = cluster.directory().resolve("never");
-      String[] arguments = {job.flink().checkpoint(), folder.toString()};
+      String[] arguments = {congestedCheckpoint(job), folder.toString()};
       assertThatIOException()
           .isThrownBy(() -> ExportSavepoint.main(arguments))
           .withMessageContaining("records in flight");
@@ -97,26 +98,38 @@ class UnalignedIT {
     }
   }
 
-  private CheckedJob slowJob(Backend backend) throws IOException {
-    return new CheckedJob(cluster, backend)
-        .withoutPayload()
-        .withRestarts()
-        .keys(2400)
-        .withBacklog();
+  /** A round has more records than the buffers hold. */
+  private CheckedJob newJob(Backend backend) throws IOException {
+    return new CheckedJob(cluster, backend).withoutPayload().keys(12_000).withBacklog().hurry();
   }
 
   /** A first rescale leaves each subtask with key groups that are not Flink's range. */
-  private CheckedJob withGapsAndBacklog(Backend backend, int parallelism) throws Exception {
-    CheckedJob job = slowJob(backend).start(4).rescale(parallelism);
-    job.flink().checkpoint();
-    return job.dawdle().feed();
+  private CheckedJob withGaps(Backend backend, int parallelism) throws Exception {
+    return newJob(backend).start(4).rescale(parallelism);
   }
 
-  private static void assertRestoredRecordsInFlight(CheckedJob job) throws Exception {
-    assertThat(job.lastCheckpoint().getPersistedData()).isPositive();
+  /** Returns a checkpoint with records in the buffers of senders and of receivers. */
+  private static String congestedCheckpoint(CheckedJob job) throws Exception {
+    job.dawdle().allowRound();
+    var latest = new AtomicReference<String>();
+    job.flink()
+        .await(
+            "records in flight",
+            () -> {
+              latest.set(job.flink().checkpoint());
+              return job.lastCheckpoint().getPersistedData() > 100_000
+                  && Metadata.read(latest.get()).getOperatorStates().stream()
+                      .flatMap(operator -> operator.getStates().stream())
+                      .anyMatch(state -> state.getResultSubpartitionState().hasState());
+            });
+    job.hurry();
+    return latest.get();
+  }
+
+  private static void assertExactAfter(CheckedJob job, Callable<?> restart) throws Exception {
+    congestedCheckpoint(job);
+    job.flink().awaitRestartAfter(restart);
     assertThat(job.flink().total("keyGroupsKept")).isPositive();
-    long restores = job.restores();
     job.finish().assertExact();
-    assertThat(restores).isBetween(1L, 2L);
   }
 }

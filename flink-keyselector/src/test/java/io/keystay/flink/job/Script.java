@@ -63,7 +63,9 @@ record Script(String directory, int keys) implements Serializable {
 
   /** Holds up an event, unless a hurry has been ordered. */
   void dawdle() throws InterruptedException {
-    Thread.sleep(Files.exists(file("hurry")) ? 0 : 100);
+    if (!Files.exists(file("hurry"))) {
+      Thread.sleep(100);
+    }
   }
 
   private int read(String name) throws IOException {

@@ -104,7 +104,17 @@ public final class FlinkJob implements AutoCloseable {
   /** Takes a checkpoint, and returns its address. */
   public String checkpoint() throws Exception {
     awaitRunning();
-    return engine.triggerCheckpoint(id()).get();
+    long start = System.currentTimeMillis();
+    String address = engine.triggerCheckpoint(id()).get();
+    // Before Flink 2.2, the statistics may lag behind.
+    await(
+        "the checkpoint's statistics",
+        () -> {
+          var latest =
+              graph().getCheckpointStatsSnapshot().getHistory().getLatestCompletedCheckpoint();
+          return latest != null && latest.getTriggerTimestamp() >= start;
+        });
+    return address;
   }
 
   /** Takes a savepoint, and returns its address. */
