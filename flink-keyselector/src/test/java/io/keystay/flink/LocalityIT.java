@@ -67,7 +67,8 @@ class LocalityIT {
   @Test
   void rescale_ofAnotherVertex_readsNoState() throws Exception {
     try (var job = new CheckedJob(cluster, ROCKSDB_INCREMENTAL).withRelay("relay", 2).start(2)) {
-      job.step(() -> job.flink().requestParallelism("relay", 3));
+      job.flink().checkpoint();
+      job.flink().awaitRestartAfter(() -> job.flink().requestParallelism("relay", 3));
 
       assertThat(job.flink().total("keyGroupsKept")).isEqualTo(128);
       assertThat(job.flink().metrics("bytesVerified")).containsExactly(0L, 0L);

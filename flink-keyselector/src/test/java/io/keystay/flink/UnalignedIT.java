@@ -9,6 +9,7 @@ import io.keystay.flink.job.CheckedJob;
 import io.keystay.flink.job.CheckedJob.Mode;
 import io.keystay.flink.job.Metadata;
 import io.keystay.flink.job.SharedCluster;
+import io.keystay.flink.job.Snapshot;
 import io.keystay.testkit.flink.FlinkCluster;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -47,6 +48,8 @@ class UnalignedIT {
   @ValueSource(ints = {3, 1})
   void rescale_ofTheSendersAlone_isExact(int senders) throws Exception {
     try (var job = newJob(HEAP).withRelay("relay", 2).start(3)) {
+      // The relay keeps no order, so an aligned barrier must part the first round from the next.
+      Snapshot.CANONICAL.take(job.flink());
       assertExactAfter(job, () -> job.flink().requestParallelism("relay", senders));
     }
   }
