@@ -16,6 +16,7 @@
     <module>kafka-partitioner</module>
     <module>flink-keyselector</module>
     <module>flink-kafka</module>
+    <module>spring-boot-starter</module>
     <module>cli</module>
     <module>examples/ring</module>
     <module>examples/kafka</module>

@@ -18,7 +18,7 @@
   </properties>
 
   <dependencies>
-    <!-- Only the drop-in jar is on the class path. The other two are named to be built first. -->
+    <!-- Only the drop-in jar is on the class path. The others are named to be built first. -->
     <dependency>
       <groupId>io.keystay</groupId>
       <artifactId>keystay-kafka-partitioner</artifactId>
@@ -35,6 +35,19 @@
     <dependency>
       <groupId>io.keystay</groupId>
       <artifactId>keystay-flink-keyselector</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.keystay</groupId>
+      <artifactId>keystay-spring-boot-starter</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
       <scope>test</scope>

@@ -38,10 +38,27 @@ class DependenciesTest {
   }
 
   @Test
-  void streams_isNeededByItsOwnPackageAlone() {
+  void starter_knowsOnlyTheKafkaAdaptersApiAndSpring() {
+    assertUsesOnly(
+        "io.keystay.spring..",
+        "io.keystay.kafka",
+        "io.keystay.kafka.gate",
+        "io.keystay.kafka.streams",
+        "org.apache.kafka..",
+        "org.springframework..",
+        "org.aopalliance..",
+        "io.micrometer..",
+        "org.slf4j..");
+  }
+
+  @Test
+  void streams_isNeededByItsOwnPackageAndItsInstallerAlone() {
     noClasses()
         .that()
         .resideOutsideOfPackage("io.keystay.kafka.streams..")
+        .and()
+        .haveNameNotMatching(
+            "io\\.keystay\\.spring\\.(StreamsInstaller|OriginalSinks|.*\\$Streams).*")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.kafka.streams..", "io.keystay.kafka.streams..")

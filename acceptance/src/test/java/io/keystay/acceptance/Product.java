@@ -11,7 +11,12 @@ final class Product {
   static final JavaClasses CLASSES =
       new ClassFileImporter()
           .importPaths(
-              Stream.of("ring-core", "kafka-partitioner", "flink-keyselector", "cli")
+              Stream.of(
+                      "ring-core",
+                      "kafka-partitioner",
+                      "flink-keyselector",
+                      "spring-boot-starter",
+                      "cli")
                   .map(Product::classesOf)
                   .toList());
 
