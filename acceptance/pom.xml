@@ -47,6 +47,19 @@
     </dependency>
     <dependency>
       <groupId>io.keystay</groupId>
+      <artifactId>keystay-flink-kafka</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.keystay</groupId>
       <artifactId>keystay-spring-boot-starter</artifactId>
       <version>${project.version}</version>
       <type>pom</type>

@@ -28,13 +28,24 @@ class DependenciesTest {
   }
 
   @Test
-  void flinkAdapter_knowsOnlyTheCoreAndFlink() {
+  void flinkAdapter_knowsOnlyTheCoreAndFlinkAndKafkaInOnePackage() {
     assertUsesOnly(
         "io.keystay.flink..",
         "io.keystay.ring..",
+        "io.keystay.kafka..",
         "org.apache.flink..",
+        "org.apache.kafka..",
         "org.rocksdb..",
         "org.slf4j..");
+    noClasses()
+        .that()
+        .resideInAPackage("io.keystay.flink..")
+        .and()
+        .resideOutsideOfPackage("io.keystay.flink.kafka..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("io.keystay.kafka..", "org.apache.kafka..")
+        .check(Product.CLASSES);
   }
 
   @Test
@@ -57,8 +68,7 @@ class DependenciesTest {
         .that()
         .resideOutsideOfPackage("io.keystay.kafka.streams..")
         .and()
-        .haveNameNotMatching(
-            "io\\.keystay\\.spring\\.(StreamsInstaller|OriginalSinks|.*\\$Streams).*")
+        .haveNameNotMatching("io\\.keystay\\.spring\\.(StreamsInstaller|.*\\$Streams).*")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.kafka.streams..", "io.keystay.kafka.streams..")

@@ -15,6 +15,7 @@ final class Product {
                       "ring-core",
                       "kafka-partitioner",
                       "flink-keyselector",
+                      "flink-kafka",
                       "spring-boot-starter",
                       "cli")
                   .map(Product::classesOf)

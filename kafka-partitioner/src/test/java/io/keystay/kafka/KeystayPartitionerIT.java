@@ -112,7 +112,7 @@ class KeystayPartitionerIT {
   void send_topicNotCovered_failsAndWritesNothing() {
     assertThatExceptionOfType(ConfigException.class)
         .isThrownBy(() -> send(keystay("clicks:new"), KEYS))
-        .withMessageContaining(topic + ":12");
+        .withMessageContaining("keystay.base.partitions=clicks:new," + topic + ":default");
     assertThat(broker.readAll(topic)).isEmpty();
   }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.keystay.kafka.streams.KeystayStreams;
 import java.util.Map;
 import java.util.Properties;
-import java.util.WeakHashMap;
 import org.apache.kafka.streams.KafkaClientSupplier;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.Topology;
@@ -78,11 +77,9 @@ final class StreamsInstaller implements SmartInitializingSingleton {
         != KafkaStreamsCustomizer.class;
   }
 
-  /** The factory bean calls it under its own lock. */
   private static final class Customizer implements KafkaStreamsCustomizer {
     private final KafkaStreamsCustomizer own;
     private final Map<String, Object> settings;
-    private final Map<Topology, OriginalSinks> sinks = new WeakHashMap<>();
 
     Customizer(KafkaStreamsCustomizer own, Map<String, Object> settings) {
       this.own = own;
@@ -92,7 +89,6 @@ final class StreamsInstaller implements SmartInitializingSingleton {
     @Override
     public KafkaStreams initKafkaStreams(
         Topology topology, Properties properties, KafkaClientSupplier clients) {
-      sinks.computeIfAbsent(topology, OriginalSinks::new).restore();
       var all = (Properties) properties.clone();
       settings.forEach(all::putIfAbsent);
       return KeystayStreams.create(topology, all, clients);

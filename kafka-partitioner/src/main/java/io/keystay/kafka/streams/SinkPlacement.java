@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.streams.TopologyDescription.Sink;
 import org.apache.kafka.streams.processor.StreamPartitioner;
@@ -24,13 +25,24 @@ final class SinkPlacement {
   private final TopologyGraph graph;
   private final TopologyInternals internals;
   private final Function<String, Base> bases;
-  private final WindowedTopics windowedTopics = new WindowedTopics();
+  private final WindowedTopics windowedTopics;
 
   private SinkPlacement(
       TopologyGraph graph, TopologyInternals internals, Function<String, Base> bases) {
     this.graph = graph;
     this.internals = internals;
     this.bases = bases;
+    // Instances that share a topology share its sinks, so those must inform all their producers.
+    this.windowedTopics =
+        graph.sinks().stream()
+            .flatMap(sink -> internals.replacement(sink.name()).stream())
+            .flatMap(
+                earlier ->
+                    earlier instanceof LeftToProducer left
+                        ? Stream.of(left.topics())
+                        : Stream.empty())
+            .findAny()
+            .orElseGet(WindowedTopics::new);
   }
 
   /**

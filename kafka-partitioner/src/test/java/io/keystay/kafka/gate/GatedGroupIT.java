@@ -141,6 +141,7 @@ class GatedGroupIT {
     Set<TopicPartition> quiet = Set.of(partition(0));
     pollUntil(
         "the gate to see the commit", () -> announcedOffset(0) == consumer.position(partition(0)));
+    poll(consumer); // Its own thread learns of it here.
     join(topic.broker.admin().deleteConsumerGroupOffsets(topic.group, quiet).all());
 
     topic.grow(3);

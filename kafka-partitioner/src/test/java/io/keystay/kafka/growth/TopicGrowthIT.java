@@ -140,7 +140,7 @@ class TopicGrowthIT {
       assertRefused(
           topic.growth(4),
           topic.group + "' has a member without a gate",
-          stopped + "' has no member running",
+          stopped + "' has no members",
           "accept the risk");
       assertRefused(topic.growth(4).allowingUngated(Set.of(stopped)), topic.group);
       assertThat(topic.plan(topic.growth(4).allowingUngated(Set.of(stopped, topic.group))).steps())

@@ -6,6 +6,7 @@ import io.keystay.kafka.growth.internal.plan.Refusal;
 import io.keystay.kafka.growth.internal.topic.Readers.Reader;
 import io.keystay.kafka.growth.plan.GrowthOption;
 import io.keystay.kafka.growth.plan.RefusalCode;
+import io.keystay.kafka.internal.client.Blocking;
 import io.keystay.kafka.internal.client.Connection;
 import io.keystay.kafka.internal.control.Registration;
 import io.keystay.kafka.internal.text.Printable;
@@ -29,7 +30,7 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** Finds out, without writing, whether the cluster would let a cutover run to its end. */
 final class CutoverChecks {
-  private static final int COORDINATOR_TIMEOUT_MS = 20_000;
+  private static final int COORDINATOR_TIMEOUT_MS = (int) Blocking.PATIENCE.toMillis();
   private static final String MAX_TIMEOUT = "transaction.max.timeout.ms";
 
   private CutoverChecks() {}

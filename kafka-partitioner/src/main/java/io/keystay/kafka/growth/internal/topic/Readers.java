@@ -38,7 +38,7 @@ public final class Readers {
   public enum Gating {
     GATED("has a gate"),
     UNGATED("has a member without a gate"),
-    STOPPED("has no member running, so it shows no gate"),
+    STOPPED("has no members and shows no gate: it has stopped, or assigns itself partitions"),
     STREAMS("is a Kafka Streams application, which has no gate"),
     HIDDEN("may read the topic, but you may not describe it");
 

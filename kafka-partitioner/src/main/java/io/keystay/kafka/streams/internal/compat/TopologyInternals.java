@@ -111,8 +111,20 @@ public final class TopologyInternals {
   }
 
   /** Gives a sink a partitioner, or with null leaves the choice to the producer. */
+  @SuppressWarnings("unchecked") // The sink's own records are all that it is ever given.
   public void setPartitioner(String sinkNode, @Nullable StreamPartitioner<?, ?> partitioner) {
-    Fields.set(node(sinkNode), "partitioner", partitioner);
+    var replacement = (StreamPartitioner<Object, Object>) partitioner;
+    Fields.set(
+        node(sinkNode),
+        "partitioner",
+        new ReplacedPartitioner(partitioner(sinkNode).orElseThrow(), replacement));
+  }
+
+  /** Returns what {@link #setPartitioner} gave a sink, for an earlier instance of the topology. */
+  public Optional<Object> replacement(String sinkNode) {
+    return Fields.get(node(sinkNode), "partitioner") instanceof ReplacedPartitioner replaced
+        ? Optional.ofNullable(replaced.replacement())
+        : Optional.empty();
   }
 
   /** A join wraps the application's partitioner since 4.4, and before that all its settings. */
@@ -132,7 +144,9 @@ public final class TopologyInternals {
   }
 
   private Optional<Object> partitioner(String sinkNode) {
-    return Optional.ofNullable(Fields.get(node(sinkNode), "partitioner"));
+    Object present = Fields.get(node(sinkNode), "partitioner");
+    return Optional.ofNullable(
+        present instanceof ReplacedPartitioner replaced ? replaced.original() : present);
   }
 
   private Object node(String name) {
