@@ -20,8 +20,8 @@ import java.util.Map;
 final class LiveGrowth {
   static final List<String> KEYS = Traffic.keys(260);
 
-  /** The consumer reads its partitions in turn, and reaches each old one this often. */
-  private static final long LAG_MILLIS = 1_500;
+  /** The consumer reads its even and its odd partitions in turn, for this long each. */
+  private static final long LAG_MILLIS = 800;
 
   private LiveGrowth() {}
 
@@ -65,7 +65,7 @@ final class LiveGrowth {
     try (Member member =
         Member.start(consumer, topic, record -> ledger.delivered(Entry.parse(record.value())))) {
       Member.awaitBalance(List.of(member), 12);
-      member.stall(partition -> partition < 12 && System.currentTimeMillis() % LAG_MILLIS > 300);
+      member.stall(partition -> (partition + System.currentTimeMillis() / LAG_MILLIS) % 2 == 0);
       try (Worker producers = relay.start(ledger::acknowledged)) {
         awaitRounds(ledger, 10);
         grow.run();

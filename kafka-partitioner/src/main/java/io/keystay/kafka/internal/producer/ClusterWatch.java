@@ -116,6 +116,14 @@ final class ClusterWatch {
     }
   }
 
+  long recordsInFlightUnderPause() {
+    return topics.values().stream()
+        .flatMap(topic -> topic.senders.stream())
+        .filter(TopicSends::isPaused)
+        .mapToLong(TopicSends::getRecordsInFlight)
+        .sum();
+  }
+
   boolean isDrained(TopicView view) {
     return drains.isDrained(view);
   }

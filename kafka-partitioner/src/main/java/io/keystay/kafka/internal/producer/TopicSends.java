@@ -189,13 +189,13 @@ final class TopicSends<R> implements CoordinatedTopicMXBean, AutoCloseable {
 
   /**
    * Until the process has drained, two kinds of record go on by the old count. A callback that
-   * waited would block the acknowledgements that the pause waits for, and a transaction that could
-   * not end would keep readers of committed records from the cut.
+   * waited would block the acknowledgements of any other records that the pause waits for, and a
+   * transaction that could not end would keep readers of committed records from the cut.
    */
   @SuppressWarnings("ReferenceEquality")
   private boolean passesPause(TopicView view) {
     boolean mustPass =
-        CoordinatedProducer.isNetworkThread()
+        (CoordinatedProducer.isNetworkThread() && producer.watch.recordsInFlightUnderPause() > 1)
             || (settings().isTransactional()
                 && watched.isInGrace()
                 && (inFlight.get() > 1 || producer.watch.hasOpenTransaction(settings())));
